@@ -1,0 +1,1 @@
+"""Offline training for the models of vl3d_ros."""

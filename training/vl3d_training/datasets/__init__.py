@@ -1,0 +1,1 @@
+"""Labelled rooms on disk, and the public datasets that they come from."""

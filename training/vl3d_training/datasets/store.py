@@ -1,0 +1,78 @@
+"""Prepared rooms on disk: a folder for each, with memory-mappable points beside its labels in JSON."""
+
+from __future__ import annotations
+
+import json
+import shutil
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from vl3d_ros import Cloud, InputError
+from vl3d_ros.schema import from_dict
+from vl3d_training.room import Question, Reference, Room, RoomObject
+
+FORMAT_VERSION = 1
+LABELS = "room.json"
+
+
+@dataclass(frozen=True)
+class _Labels:
+    objects: tuple[RoomObject, ...]
+    extent: tuple[float, float, float, float]
+    kind: str | None
+    references: tuple[Reference, ...]
+    questions: tuple[Question, ...]
+
+
+def has_room(folder: Path, name: str) -> bool:
+    return (folder / name / LABELS).is_file()
+
+
+def write_room(folder: Path, room: Room) -> None:
+    """Write `folder/room.name`. It appears whole or not at all, so an interrupted run can be continued."""
+    target, draft = folder / room.name, folder / f".{room.name}.draft"
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(parents=True)
+    np.save(draft / "xyz.npy", room.cloud.xyz.astype(np.float32))
+    np.save(draft / "instances.npy", room.instances.astype(np.int16))
+    if room.cloud.rgb is not None:
+        np.save(draft / "rgb.npy", room.cloud.rgb)
+    labels = _Labels(room.objects, room.extent, room.kind, room.references, room.questions)
+    (draft / LABELS).write_text(json.dumps({"format_version": FORMAT_VERSION, **asdict(labels)}), encoding="utf-8")
+    if has_room(folder, room.name):
+        shutil.rmtree(target)
+    draft.rename(target)
+
+
+def read_room(path: Path) -> Room:
+    try:
+        stored = json.loads((path / LABELS).read_bytes())
+        if (version := stored.pop("format_version", None)) != FORMAT_VERSION:
+            raise InputError(f"it has format version {version}, and this release reads {FORMAT_VERSION}")
+        labels = from_dict(_Labels, stored)
+        xyz, instances = (np.load(path / name, mmap_mode="r") for name in ("xyz.npy", "instances.npy"))
+        rgb = np.load(path / "rgb.npy", mmap_mode="r") if (path / "rgb.npy").exists() else None
+    except (OSError, ValueError, EOFError) as error:
+        raise InputError(f"cannot read the prepared room {path}: {error}") from None
+    return Room(path.name, Cloud(xyz, rgb), instances, **vars(labels))
+
+
+class RoomStore:
+    """The rooms under some folders, in order of name, read on demand."""
+
+    def __init__(self, folders: Sequence[Path]) -> None:
+        self.paths: list[Path] = []
+        for folder in folders:
+            found = sorted(labels.parent for labels in folder.glob(f"[!.]*/{LABELS}"))
+            if not found:
+                raise InputError(f"{folder} holds no prepared rooms; `vl3d prepare` or `vl3d synth` writes them")
+            self.paths += found
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def __getitem__(self, index: int) -> Room:
+        return read_room(self.paths[index])

@@ -1,0 +1,1 @@
+"""Sentences and questions generated from a room's objects."""

@@ -1,0 +1,1 @@
+"""Generated rooms that look scanned."""

@@ -1,0 +1,1 @@
+"""The vl3d command."""

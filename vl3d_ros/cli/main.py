@@ -1,0 +1,23 @@
+"""The `vl3d` command. Each command lives in a module of its own, and imports torch only when it runs."""
+
+from __future__ import annotations
+
+import sys
+
+import typer
+
+from vl3d_ros.errors import Vl3dError
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False)
+
+
+@app.callback()
+def vl3d() -> None:
+    """Find objects in a 3D scan, and answer questions about it."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="vl3d")
+    except Vl3dError as error:
+        sys.exit(f"vl3d: {error}")

@@ -1,0 +1,1 @@
+"""Clouds, boxes, the room frame, sampling and neighbour search."""

@@ -1,0 +1,1 @@
+"""3UR-LLM, which answers questions about a scene."""

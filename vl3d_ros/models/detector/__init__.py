@@ -1,0 +1,1 @@
+"""3DETR, with the dense head that the starter size adds."""

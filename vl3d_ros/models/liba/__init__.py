@@ -1,0 +1,1 @@
+"""LIBA, which finds the object that a sentence means."""

@@ -1,0 +1,1 @@
+"""What is remembered of a place: voxels, objects and free space."""

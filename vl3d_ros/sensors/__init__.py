@@ -1,0 +1,1 @@
+"""Sensor messages, transforms, cloud files and bags, decoded without ROS."""
