@@ -1,0 +1,42 @@
+# Everything is set up in .venv. A sourced ROS 2 is used if there is one; otherwise rclpy comes from wheels.
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+ROS := $(or $(ROS_DISTRO),wheels)
+CREATED := $(VENV)/.created-$(ROS)
+
+ifneq ($(ROS),wheels)
+VENV_OPTIONS := --system-site-packages
+export LD_LIBRARY_PATH := $(abspath $(VENV))/lib:$(LD_LIBRARY_PATH)
+endif
+
+.PHONY: demo test lint setup
+
+demo: setup
+	$(BIN)/vl3d demo
+
+test: lint
+	$(BIN)/python -m pytest
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+setup: $(VENV)/.interfaces
+
+$(CREATED):
+	@if ls $(VENV)/.created-* >/dev/null 2>&1; then \
+	    echo "$(VENV) was set up for another ROS than '$(ROS)'. Source that one, or delete $(VENV)."; exit 1; fi
+	@sh tools/install_system_packages.sh $(PYTHON)
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV_OPTIONS) $(VENV)
+	@touch $@
+
+$(VENV)/.packages: $(CREATED) setup.py tools/install_python_packages.py
+	@$(BIN)/python tools/install_python_packages.py
+	@touch $@
+
+$(VENV)/.interfaces: tools/build_interfaces.py $(wildcard vl3d_interfaces/*.* vl3d_interfaces/*/*) | $(VENV)/.packages
+	@$(BIN)/python tools/build_interfaces.py
+	@touch $@

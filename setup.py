@@ -1,0 +1,79 @@
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+NAME = "vl3d_ros"
+DATA = ["**/*.yaml", "**/*.json", "**/*.html", "**/*.txt"]
+
+
+def shared(folder: str) -> list[tuple[str, list[str]]]:
+    """The files under `folder`, for the same place under the package's share folder."""
+    files = [path for path in sorted(Path(folder).rglob("*.*")) if "__pycache__" not in path.parts]
+    return [(f"share/{NAME}/{path.parent.as_posix()}", [path.as_posix()]) for path in files]
+
+
+# The lower bounds are loose, so that a robot's own torch and NumPy satisfy them and pip leaves both alone.
+REQUIREMENTS = [
+    "huggingface_hub",
+    "matplotlib",
+    "mcap",
+    "numpy>=1.21",
+    # Open3D has wheels for few Python versions on Arm Linux, so there it is the `files` extra.
+    "open3d-cpu; platform_system == 'Linux' and platform_machine == 'x86_64'",
+    "open3d; platform_system != 'Linux'",
+    "peft",
+    "pillow",
+    "pyyaml",
+    "rich",
+    "rosbags",
+    "safetensors",
+    "scipy>=1.8",
+    "sentencepiece",
+    "torch>=2.1",
+    "transformers",
+    "typer",
+]
+TRAIN = [
+    "accelerate",
+    "pycocoevalcap",
+    "tensorboard",
+    "trimesh",
+]
+DEV = [
+    "hypothesis",
+    "import-linter",
+    "mypy",
+    "psutil",
+    "pytest",
+    "ruff",
+    "types-PyYAML",
+]
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    description="3D question answering and visual grounding on point clouds, for ROS 2 and Python",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=[NAME, f"{NAME}.*"]) + find_packages("training"),
+    package_dir={"vl3d_training": "training/vl3d_training"},
+    package_data={NAME: ["weights/**/*", *DATA], "vl3d_training": DATA},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        *shared("config"),
+        *shared("hooks"),
+        *shared("launch"),
+    ],
+    install_requires=REQUIREMENTS,
+    extras_require={"files": ["open3d"], "train": TRAIN, "dev": TRAIN + DEV, "test": ["pytest"]},
+    entry_points={
+        "console_scripts": [
+            "vl3d = vl3d_ros.cli.main:main",
+            "scene_node = vl3d_ros.nodes.main:scene_node",
+            "query_node = vl3d_ros.nodes.main:query_node",
+            "instruction_node = vl3d_ros.nodes.main:instruction_node",
+        ]
+    },
+    zip_safe=False,
+)

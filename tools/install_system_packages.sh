@@ -1,0 +1,30 @@
+#!/bin/sh
+# Installs, with apt, the compilers and libraries that are missing. $1 is the Python that the environment is made from.
+set -eu
+python=$1
+missing=
+need() { missing="$missing $1"; }
+has_library() { "$python" -c "import ctypes; ctypes.CDLL('$1')" 2>/dev/null; }
+
+command -v cmake >/dev/null || need cmake
+command -v g++ >/dev/null || need g++
+"$python" -c 'import ensurepip' 2>/dev/null || need python3-venv
+[ -f "$("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h" ] || need python3-dev
+# Open3D cannot be imported without these.
+has_library libusb-1.0.so.0 || need libusb-1.0-0
+has_library libGL.so.1 || need libgl1
+has_library libEGL.so.1 || need libegl1
+has_library libgomp.so.1 || need libgomp1
+has_library libgfortran.so.5 || need libgfortran5
+
+[ -n "$missing" ] || exit 0
+if ! command -v apt-get >/dev/null; then
+    echo "Install your system's equivalents of these Debian packages, then run make again:$missing" >&2
+    exit 1
+fi
+echo "Installing$missing"
+sudo=
+[ "$(id -u)" = 0 ] || sudo=sudo
+$sudo apt-get update -qq
+# shellcheck disable=SC2086
+$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $missing >/dev/null

@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.16)
+project(vl3d_interfaces)
+
+find_package(ament_cmake REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+find_package(geometry_msgs REQUIRED)
+find_package(sensor_msgs REQUIRED)
+find_package(std_msgs REQUIRED)
+find_package(vision_msgs REQUIRED)
+
+rosidl_generate_interfaces(${PROJECT_NAME}
+  action/Ask.action
+  action/Follow.action
+  action/Ground.action
+  msg/Heartbeat.msg
+  msg/Status.msg
+  msg/Turn.msg
+  srv/SceneFile.srv
+  DEPENDENCIES geometry_msgs sensor_msgs std_msgs vision_msgs
+)
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()

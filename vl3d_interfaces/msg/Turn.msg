@@ -1,0 +1,3 @@
+# An earlier request of the dialogue, and the reply that it got.
+string text
+string reply
