@@ -1,6 +1,11 @@
+import os
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
+
+if "+cpu" in version("torch"):
+    os.environ.setdefault("TRITON_INTERPRET", "1")  # Triton reads this once, on import.
 
 
 @pytest.fixture(scope="session")
