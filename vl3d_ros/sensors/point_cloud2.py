@@ -1,0 +1,108 @@
+"""sensor_msgs/PointCloud2 to and from a `Cloud`. Messages are duck-typed, so those of rclpy and rosbags both serve."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from vl3d_ros.errors import InputError
+from vl3d_ros.geometry.cloud import Cloud, check_point_count
+
+FLOAT32, FLOAT64 = 7, 8
+DATATYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", FLOAT32: "f4", FLOAT64: "f8"}
+FLOAT32_REACH = 10_000.0  # Metres from the origin within which float32 resolves a millimetre.
+
+
+@dataclass(frozen=True)
+class EncodedCloud:
+    """The parts of a dense, little-endian PointCloud2 of height 1. A field is (name, offset, datatype, count)."""
+
+    fields: tuple[tuple[str, int, int, int], ...]
+    point_step: int
+    width: int
+    data: bytes
+
+
+def decode_cloud(message: Any, max_points: int | None = None) -> Cloud:
+    """The valid points of a message. With `max_points`, rows and columns are skipped evenly to stay within it."""
+    check_point_count(message.height * message.width)
+    if message.height * message.width == 0:
+        return Cloud(np.empty((0, 3), np.float32))
+    rows, columns = thinning(message.height, message.width, max_points)
+    table = _as_table(message)[::rows, ::columns]
+    precision = np.float64 if table.dtype["x"].itemsize == 8 else np.float32
+    x, y, z = (table[axis].astype(precision).ravel() for axis in "xyz")
+    # `is_dense` is often wrong, and drivers mark a miss with NaN, an infinity or the origin.
+    valid = np.flatnonzero(np.isfinite(x) & np.isfinite(y) & np.isfinite(z) & ((x != 0) | (y != 0) | (z != 0)))
+    xyz = np.stack([x[valid], y[valid], z[valid]], axis=1)
+    names = table.dtype.names or ()
+    if "rgb" in names:
+        return Cloud(xyz, unpack_colour(table["rgb"].ravel()[valid]))
+    if "r" in names:
+        return Cloud(xyz, np.stack([table[channel].ravel()[valid] for channel in "rgb"], axis=1))
+    return Cloud(xyz)
+
+
+def encode_cloud(cloud: Cloud) -> EncodedCloud:
+    far = cloud.xyz.dtype == np.float64 and np.abs(cloud.xyz).max(initial=0) > FLOAT32_REACH
+    datatype, size = (FLOAT64, 8) if far else (FLOAT32, 4)
+    fields = [(axis, size * i, datatype, 1) for i, axis in enumerate("xyz")]
+    layout: list[Any] = [("xyz", f"<f{size}", 3)]
+    if cloud.rgb is not None:
+        fields.append(("rgb", 3 * size, FLOAT32, 1))
+        layout.append(("bgra", "u1", 4))
+    table = np.zeros(len(cloud), layout)
+    table["xyz"] = cloud.xyz
+    if cloud.rgb is not None:
+        table["bgra"][:, :3] = cloud.rgb[:, ::-1]
+    return EncodedCloud(tuple(fields), table.itemsize, len(cloud), table.tobytes())
+
+
+def unpack_colour(packed: np.ndarray) -> np.ndarray:
+    """(N,) 0xAARRGGBB to (N, 3) RGB."""
+    channels = np.ascontiguousarray(packed, "<u4").view(np.uint8)
+    return np.stack([channels[2::4], channels[1::4], channels[0::4]], axis=1)
+
+
+def thinning(height: int, width: int, max_points: int | None) -> tuple[int, int]:
+    """The steps along rows and columns that leave about `max_points` or fewer."""
+    step = math.ceil(height * width / max_points) if max_points else 1
+    if height == 1 or step <= 1:
+        return 1, max(step, 1)
+    # A lidar's few rings are worth more than its many columns, so the short side is thinned less.
+    short = max(1, round(math.sqrt(step * min(height, width) / max(height, width))))
+    long = math.ceil(step / short)
+    return (short, long) if height <= width else (long, short)
+
+
+def _as_table(message: Any) -> np.ndarray:
+    """A (height, width) view of the data whose columns are x, y, z and the colour, if any."""
+    order = ">" if message.is_bigendian else "<"
+    fields = {field.name.lower(): field for field in message.fields}
+    if not fields.keys() >= set("xyz"):
+        raise InputError(f"the cloud needs the fields x, y and z, and has {', '.join(fields) or 'none'}")
+    colour = next((name for name in ("rgb", "rgba") if name in fields), None)
+    wanted = ["x", "y", "z", *([colour] if colour else "rgb" if fields.keys() >= set("rgb") else ())]
+    layout = {}
+    for name in wanted:
+        field = fields[name]
+        code = DATATYPES.get(field.datatype)
+        if code is None or (name in ("x", "y", "z") and code[0] != "f"):
+            raise InputError(f"the cloud's field {name} has the unusable datatype {field.datatype}")
+        if name == colour:
+            code = "u4"  # Colour is four bytes whatever the field says; as a float it is often NaN.
+        if field.offset + int(code[1]) > message.point_step:
+            raise InputError(f"the cloud's field {name} lies outside its {message.point_step}-byte points")
+        layout["rgb" if name == colour else name] = (order + code, field.offset)
+
+    data = np.frombuffer(message.data, np.uint8)
+    row = message.width * message.point_step
+    row_step = max(message.row_step, row)  # Some publishers leave it at zero.
+    if len(data) < (needed := row_step * (message.height - 1) + row):
+        raise InputError(f"the cloud is truncated: it has {len(data):,} of {needed:,} bytes")
+    formats, offsets = zip(*layout.values(), strict=True)
+    dtype = np.dtype({"names": list(layout), "formats": formats, "offsets": offsets, "itemsize": message.point_step})
+    return np.ndarray((message.height, message.width), dtype, data, strides=(row_step, message.point_step))

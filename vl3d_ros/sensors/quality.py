@@ -1,0 +1,55 @@
+"""Signs that a cloud is not what the models need, each with what to change."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from vl3d_ros.geometry.cloud import Cloud
+
+_SAMPLE = 20_000
+
+
+def has_false_colour(cloud: Cloud) -> bool:
+    """Whether the colour is a placeholder: one value throughout, or RTAB-Map's red obstacles on green ground."""
+    if cloud.rgb is None or len(cloud) < 100:
+        return False
+    rgb = cloud.rgb[:: len(cloud) // _SAMPLE + 1]
+    blank = (rgb == rgb[0]).all() and rgb[0].min() == rgb[0].max() and rgb[0, 0] in (0, 255)
+    painted = (rgb == (255, 0, 0)).all(1) | (rgb == (0, 255, 0)).all(1)
+    return bool(blank or painted.mean() > 0.95)
+
+
+def cloud_warnings(cloud: Cloud) -> list[str]:
+    """What is wrong with a cloud in a z-up frame."""
+    warnings = []
+    if len(cloud) and cloud.rgb is None:
+        warnings.append(
+            "the cloud has no colour, so colour words cannot be checked; use a coloured or registered topic"
+        )
+    if has_false_colour(cloud):
+        warnings.append(
+            "the cloud's colour is a placeholder (all black, all white, or red and green); turn on the driver's "
+            "texture, or give RTAB-Map colour depth with Grid/Sensor=1"
+        )
+    if len(cloud) >= 100 and np.ptp(cloud.xyz[:, 2]) < 0.1:
+        warnings.append("the cloud is flat, so it shows no objects; use a 3D sensor, and in RTAB-Map set Grid/3D=true")
+    return warnings
+
+
+def tilt_warning(cloud: Cloud) -> str | None:
+    """Notice a scene whose floor is not level, from the normals of its flat patches."""
+    from scipy.spatial import cKDTree
+
+    if len(cloud) < 2000:
+        return None
+    xyz = cloud.xyz[:: len(cloud) // _SAMPLE + 1]
+    patches = xyz[cKDTree(xyz).query(xyz[:: len(xyz) // 500 + 1], 24)[1]]
+    patches = patches - patches.mean(1, keepdims=True)
+    spread, axes = np.linalg.eigh(patches.transpose(0, 2, 1) @ patches)
+    rise = np.abs(axes[(spread[:, 0] < 0.05 * spread[:, 1]) & (spread[:, 1] > 0.2 * spread[:, 2]), 2, 0])
+    if len(rise) >= 50 and ((rise > 0.97) | (rise < 0.25)).mean() < 0.4:
+        return (
+            "most surfaces are neither level nor upright: check that world_frame has z up, that the sensor's "
+            "transform is right, and for Gazebo set axes to body"
+        )
+    return None
