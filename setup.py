@@ -29,7 +29,7 @@ REQUIREMENTS = [
     "safetensors",
     "scipy>=1.8",
     "sentencepiece",
-    "torch>=2.1",
+    "torch>=2.4",
     "transformers",
     "typer",
 ]
@@ -45,6 +45,7 @@ DEV = [
     "mypy",
     "psutil",
     "pytest",
+    "triton; platform_system == 'Linux'",
     "ruff",
     "types-PyYAML",
 ]

@@ -18,7 +18,7 @@ _reference = ContextVar("reference_operators", default=False)
 
 @contextmanager
 def reference_operators() -> Iterator[None]:
-    """In this thread, use brute-force operators, no CUDA graphs and `generate`: the baseline of tests and benchmarks."""
+    """The baseline of tests and benchmarks: in this thread, brute-force operators, no CUDA graphs and `generate`."""
     token = _reference.set(True)
     try:
         yield

@@ -20,7 +20,7 @@ Result = TypeVar("Result")
 
 _log = logging.getLogger(__name__)
 # All graphs on a device share their scratch memory, so one runs at a time and its results are copied out at once.
-_lock = threading.RLock()
+exclusive = threading.RLock()
 _live: dict[torch.device, weakref.WeakSet[torch.cuda.CUDAGraph]] = defaultdict(weakref.WeakSet)
 _side_stream = cache(torch.cuda.Stream)
 
@@ -41,7 +41,7 @@ class Graphed(Generic[Result]):
         layout = _flatten(arguments, tensors)
         if not tensors or not all(tensor.is_cuda for tensor in tensors) or torch.is_grad_enabled() or use_reference():
             return self._fn(*arguments)
-        with _lock, torch.cuda.device(tensors[0].device):
+        with exclusive, torch.cuda.device(tensors[0].device):
             key = layout, torch.is_autocast_enabled(), torch.is_inference_mode_enabled()
             if key not in self._captured:
                 self._captured[key] = self._capture(arguments)
@@ -68,7 +68,7 @@ def capture(fn: Callable[[], Result], device: torch.device) -> tuple[torch.cuda.
     stream, graph = _side_stream(device), torch.cuda.CUDAGraph()
     # Autocast frees its cached copies of the weights on leaving, while the graph would go on reading them.
     autocast = torch.autocast("cuda", enabled=torch.is_autocast_enabled(), cache_enabled=False)
-    with _lock, torch.cuda.device(device), autocast:
+    with exclusive, torch.cuda.device(device), autocast:
         torch.clear_autocast_cache()
         torch.cuda.synchronize()
         with torch.cuda.stream(stream):

@@ -1,0 +1,138 @@
+"""Greedy decoding of one T5 answer, with a cache of fixed size so that a step can be a CUDA graph."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from vl3d_ros.geometry.operators import kernels_for, use_reference
+from vl3d_ros.models.graphs import Graphed, capture, exclusive
+
+_BUCKET = 64
+_KEPT_SHAPES = 8
+
+
+class GreedyDecoder:
+    """`generate` without sampling or beams, for a `T5ForConditionalGeneration` that is already on its device."""
+
+    def __init__(self, model: Any) -> None:
+        self._model = model.eval()
+        self._encode = Graphed(self._cross_keys_and_values)
+        self._steps: OrderedDict[tuple[int, int], _Step] = OrderedDict()
+
+    @torch.inference_mode()
+    def __call__(self, inputs_embeds: Tensor, attention_mask: Tensor, max_new_tokens: int) -> list[int]:
+        """The tokens for a (1, L, D) prompt and its (1, L) mask, with the end token if it was reached."""
+        model, prompt = self._model, inputs_embeds.to(self._model.dtype)
+        if use_reference():
+            options = {"max_new_tokens": max_new_tokens, "do_sample": False, "num_beams": 1}
+            return model.generate(inputs_embeds=prompt, attention_mask=attention_mask, **options)[0, 1:].tolist()
+        with torch.autocast(prompt.device.type, enabled=False):
+            padding = torch.zeros_like(prompt[..., 0]).masked_fill(attention_mask == 0, -torch.inf)
+            step = self._step_for(prompt.shape[1], max_new_tokens)
+            step.reset(self._encode(prompt, padding), padding)
+            tokens: list[int] = []
+            while len(tokens) < max_new_tokens and model.config.eos_token_id not in tokens[-1:]:
+                tokens.append(step.next_token())
+        return tokens
+
+    def _step_for(self, prompt_length: int, answer_length: int) -> _Step:
+        key = prompt_length + -prompt_length % _BUCKET, answer_length + -answer_length % _BUCKET
+        self._steps[key] = self._steps.pop(key, None) or _Step(self._model, *key)
+        if len(self._steps) > _KEPT_SHAPES:
+            self._steps.popitem(last=False)
+        return self._steps[key]
+
+    def _cross_keys_and_values(self, hidden: Tensor, padding: Tensor) -> Tensor:
+        """Runs the encoder, whose own `forward` reads the mask on the host. Returns (layers, 2, heads, L, width)."""
+        encoder, length = self._model.encoder, hidden.shape[1]
+        bias = (encoder.block[0].layer[0].SelfAttention.compute_bias(length, length) + padding).contiguous()
+        for block in encoder.block:
+            own, dense = block.layer
+            attention, normed = own.SelfAttention, _norm(hidden, own.layer_norm)
+            heads = [_heads(layer(normed), attention) for layer in (attention.q, attention.k, attention.v)]
+            mixed = F.scaled_dot_product_attention(*heads, attn_mask=bias, scale=1.0)
+            hidden = _feed_forward(
+                hidden + attention.o(mixed.transpose(1, 2).flatten(2)), dense.layer_norm, dense.DenseReluDense
+            )
+        hidden = _norm(hidden, encoder.final_layer_norm)
+        crosses = [block.layer[1].EncDecAttention for block in self._model.decoder.block]
+        projected = [_heads(layer(hidden), cross) for cross in crosses for layer in (cross.k, cross.v)]
+        return torch.cat(projected).unflatten(0, (-1, 2))
+
+
+class _Step:
+    """The decoder's state for prompts and answers up to given lengths, and the step that advances it in place."""
+
+    def __init__(self, model: Any, prompt_length: int, answer_length: int) -> None:
+        self._model, config, like = model, model.config, model.lm_head.weight
+        self._own, self._cross = (
+            like.new_zeros(config.num_decoder_layers, 2, config.num_heads, length, config.d_kv)
+            for length in (answer_length, prompt_length)
+        )
+        self._padding = like.new_zeros(config.num_heads, prompt_length)
+        bias = model.decoder.block[0].layer[0].SelfAttention.compute_bias(answer_length, answer_length)[0]
+        self._causal_bias = (bias + torch.full_like(bias, -torch.inf).triu(1)).transpose(0, 1).contiguous()
+        self._token, self._position = (like.new_zeros(1, dtype=torch.int64) for _ in range(2))
+        self._attend, self._feed_forward, self._dtype = _attend, _feed_forward, like.dtype
+        if kernels_for(like):
+            from vl3d_ros.models.compressor_qa import kernels
+
+            if kernels.supports(model):
+                self._attend, self._feed_forward, self._dtype = kernels.attend, kernels.feed_forward, torch.float32
+        self._captured = capture(self._advance, like.device) if like.is_cuda else None
+
+    def reset(self, cross: Tensor, padding: Tensor) -> None:
+        length = padding.shape[1]
+        self._own.zero_()
+        self._cross.zero_()[..., :length, :] = cross
+        self._padding.fill_(-torch.inf)[:, :length] = padding
+        self._token.fill_(self._model.generation_config.decoder_start_token_id)
+        self._position.zero_()
+
+    def next_token(self) -> int:
+        if self._captured is None:
+            self._advance()
+        else:
+            with exclusive:
+                self._captured[0].replay()
+        return int(self._token)
+
+    def _advance(self) -> None:
+        decoder = self._model.decoder
+        hidden, bias = decoder.embed_tokens(self._token).to(self._dtype), self._causal_bias[self._position][0]
+        for block, own_cache, cross_cache in zip(decoder.block, self._own, self._cross, strict=True):
+            own, cross, dense = block.layer
+            hidden = self._attend(hidden, own.layer_norm, own.SelfAttention, own_cache, bias, self._position)
+            hidden = self._attend(hidden, cross.layer_norm, cross.EncDecAttention, cross_cache, self._padding, None)
+            hidden = self._feed_forward(hidden, dense.layer_norm, dense.DenseReluDense)
+        # The first T5 scales its output here, which cannot change the best token.
+        logits = self._model.lm_head(_norm(hidden.to(bias.dtype), decoder.final_layer_norm))
+        torch.argmax(logits, 1, out=self._token)
+        self._position += 1
+
+
+def _norm(hidden: Tensor, norm: Any) -> Tensor:
+    return F.rms_norm(hidden, norm.weight.shape, norm.weight, norm.variance_epsilon)
+
+
+def _heads(projected: Tensor, attention: Any) -> Tensor:
+    """(1, L, heads * width) to (1, heads, L, width)."""
+    return projected.unflatten(2, (attention.n_heads, -1)).transpose(1, 2)
+
+
+def _attend(hidden: Tensor, norm: Any, attention: Any, cache: Tensor, bias: Tensor, position: Tensor | None) -> Tensor:
+    """Adds attention over a (2, heads, L, width) cache. Given a position, this token's key and value go there first."""
+    normed, shape = _norm(hidden, norm), (attention.n_heads, 1, -1)
+    if position is not None:
+        cache.index_copy_(2, position, torch.cat([attention.k(normed), attention.v(normed)]).view(2, *shape))
+    scores = torch.baddbmm(bias[:, None], attention.q(normed).view(shape), cache[0].mT)
+    return hidden + attention.o(scores.softmax(2).bmm(cache[1]).view(1, -1))
+
+
+def _feed_forward(hidden: Tensor, norm: Any, dense: Any) -> Tensor:
+    return hidden + dense(_norm(hidden, norm)).to(hidden.dtype)
