@@ -6,6 +6,8 @@ import sys
 
 import typer
 
+from vl3d_ros.cli.annotate import annotate
+from vl3d_ros.cli.prepare import prepare
 from vl3d_ros.errors import Vl3dError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False)
@@ -14,6 +16,10 @@ app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, add_comp
 @app.callback()
 def vl3d() -> None:
     """Find objects in a 3D scan, and answer questions about it."""
+
+
+app.command()(prepare)
+app.command()(annotate)
 
 
 def main() -> None:
