@@ -23,6 +23,7 @@ REQUIREMENTS = [
     "open3d; platform_system != 'Linux'",
     "peft",
     "pillow",
+    "python-neo-lzf",
     "pyyaml",
     "rich",
     "rosbags",
@@ -71,9 +72,9 @@ setup(
     entry_points={
         "console_scripts": [
             "vl3d = vl3d_ros.cli.main:main",
-            "scene_node = vl3d_ros.nodes.main:scene_node",
-            "query_node = vl3d_ros.nodes.main:query_node",
-            "instruction_node = vl3d_ros.nodes.main:instruction_node",
+            "scene_node = vl3d_ros.cli.nodes:scene_node",
+            "query_node = vl3d_ros.cli.nodes:query_node",
+            "instruction_node = vl3d_ros.cli.nodes:instruction_node",
         ]
     },
     zip_safe=False,
