@@ -6,6 +6,10 @@ import numpy as np
 
 from vl3d_ros.geometry.cloud import Cloud
 
+FALSE_COLOUR = (
+    "the cloud's colour is a placeholder (all black, all white, or red and green); turn on the driver's texture, "
+    "or give RTAB-Map colour depth with Grid/Sensor=1"
+)
 _SAMPLE = 20_000
 
 
@@ -13,7 +17,7 @@ def has_false_colour(cloud: Cloud) -> bool:
     """Whether the colour is a placeholder: one value throughout, or RTAB-Map's red obstacles on green ground."""
     if cloud.rgb is None or len(cloud) < 100:
         return False
-    rgb = cloud.rgb[:: len(cloud) // _SAMPLE + 1]
+    rgb = cloud.rgb[:: len(cloud) // 1000 + 1]
     blank = (rgb == rgb[0]).all() and rgb[0].min() == rgb[0].max() and rgb[0, 0] in (0, 255)
     painted = (rgb == (255, 0, 0)).all(1) | (rgb == (0, 255, 0)).all(1)
     return bool(blank or painted.mean() > 0.95)
@@ -27,10 +31,7 @@ def cloud_warnings(cloud: Cloud) -> list[str]:
             "the cloud has no colour, so colour words cannot be checked; use a coloured or registered topic"
         )
     if has_false_colour(cloud):
-        warnings.append(
-            "the cloud's colour is a placeholder (all black, all white, or red and green); turn on the driver's "
-            "texture, or give RTAB-Map colour depth with Grid/Sensor=1"
-        )
+        warnings.append(FALSE_COLOUR)
     if len(cloud) >= 100 and np.ptp(cloud.xyz[:, 2]) < 0.1:
         warnings.append("the cloud is flat, so it shows no objects; use a 3D sensor, and in RTAB-Map set Grid/3D=true")
     return warnings

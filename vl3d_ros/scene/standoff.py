@@ -1,0 +1,96 @@
+"""Where a robot can stand to face an object. A goal inside an obstacle would send Nav2 to an arbitrary cell near it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from vl3d_ros.errors import InputError
+from vl3d_ros.geometry.box import Box
+from vl3d_ros.scene.occupancy import OCCUPIED, Grid
+
+_LETHAL = 50
+_MAX_COVER = 0.3  # How far outside its box an object's own tall parts, or the shelf that holds it, may reach.
+
+
+class NoStandoff(InputError):
+    """No pose beside the object is known to be free and reachable."""
+
+
+@dataclass(frozen=True)
+class Standoff:
+    x: float
+    y: float
+    yaw: float
+
+
+def find_standoff(
+    grid: Grid,
+    box: Box,
+    start: tuple[float, float],
+    robot_radius: float = 0.3,
+    distance: float = 0.6,
+    max_distance: float = 1.5,
+) -> Standoff:
+    """A pose about `distance` from the box's edge, facing its centre, with no wall between.
+
+    The whole robot fits on free cells there, and a route of free cells, wide enough between obstacles, leads to it.
+    """
+    if not np.isfinite([*start, *box.center, *box.size, box.yaw]).all():
+        raise NoStandoff("the robot's position or the object's box is not finite")
+    row, column = grid.index(np.array(start))
+    if not (0 <= row < grid.cells.shape[0] and 0 <= column < grid.cells.shape[1]):
+        raise NoStandoff("the robot is outside the mapped area")
+    occupied = grid.cells >= _LETHAL
+    free = (grid.cells >= 0) & ~occupied
+    margin = robot_radius + grid.resolution / 2  # Distances are between the centres of cells.
+    xs, ys = (grid.origin[i] + (np.arange(grid.cells.shape[1 - i]) + 0.5) * grid.resolution for i in (0, 1))
+
+    # The robot is where it is, even if it cannot see the floor there or is parked close to a wall.
+    from_start = np.hypot(xs - start[0], ys[:, None] - start[1])
+    passable = (free & (_clearance(~occupied, grid) >= margin)) | (~occupied & (from_start <= margin))
+    passable[row, column] = True
+    regions, _ = ndimage.label(passable)
+    reachable = (regions == regions[row, column]) & (_clearance(free, grid) >= margin)
+
+    reach = math.hypot(*box.size[:2]) / 2 + max_distance
+    rows, columns = np.nonzero(free & (np.hypot(xs - box.center[0], ys[:, None] - box.center[1]) <= reach))
+    xy = np.stack([xs[columns], ys[rows]], axis=1)
+    edge = _nearest_on_box(box, xy)
+    gap = np.linalg.norm(xy - edge, axis=1)
+    beside = (gap >= robot_radius) & (gap <= max_distance)
+    if not beside.any():
+        raise NoStandoff(f"no floor within {max_distance:g} m of the object is known to be free")
+    # The least hidden place tells how much cover is the object's own; places with more are behind a wall.
+    cover = np.full(len(xy), np.inf)
+    cover[beside] = _cover(grid, xy[beside], edge[beside], gap[beside])
+    usable = reachable[rows, columns] & (cover <= min(cover.min() + 1.5 * grid.resolution, _MAX_COVER))
+    if not usable.any():
+        raise NoStandoff("no free place that faces the object can be reached through known free space")
+
+    off_centre = np.linalg.norm(xy - box.center[:2], axis=1) - gap
+    cost = np.abs(gap - distance) + cover + 0.2 * off_centre + 0.1 * from_start[rows, columns]
+    x, y = xy[np.argmin(np.where(usable, cost, np.inf))].tolist()
+    return Standoff(x, y, math.atan2(box.center[1] - y, box.center[0] - x))
+
+
+def _clearance(mask: np.ndarray, grid: Grid) -> np.ndarray:
+    """Each cell's distance to the nearest cell outside the mask, or beyond the grid."""
+    return ndimage.distance_transform_edt(np.pad(mask, 1))[1:-1, 1:-1] * grid.resolution
+
+
+def _nearest_on_box(box: Box, xy: np.ndarray) -> np.ndarray:
+    rotation, half = box.rotation[:2, :2], np.array(box.size[:2]) / 2
+    return np.clip((xy - box.center[:2]) @ rotation, -half, half) @ rotation.T + box.center[:2]
+
+
+def _cover(grid: Grid, xy: np.ndarray, edge: np.ndarray, gap: np.ndarray) -> np.ndarray:
+    """For each line from a position to the box's edge, how far from the box it first meets something tall."""
+    shares = np.linspace(0, 1, math.ceil(2 * gap.max() / grid.resolution) + 1)
+    rows, columns = grid.index(edge[:, None] + shares[:, None] * (xy - edge)[:, None])
+    # Thickened, so that no line slips between the corners of a diagonal wall's cells.
+    tall = ndimage.binary_dilation(grid.cells == OCCUPIED)
+    return (tall[rows.clip(0, tall.shape[0] - 1), columns.clip(0, tall.shape[1] - 1)] * shares).max(1) * gap
