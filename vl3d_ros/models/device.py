@@ -8,7 +8,7 @@ import re
 import torch
 
 from vl3d_ros.errors import InputError
-from vl3d_ros.geometry.operators import cause, working_kernels
+from vl3d_ros.geometry.operators import cause, use_reference, working_kernels
 
 _log = logging.getLogger(__name__)
 
@@ -35,3 +35,12 @@ def pick_device(name: str) -> torch.device:
         return torch.device("cpu")
     working_kernels(device)
     return device
+
+
+def quick_dtype(device: torch.device) -> torch.dtype:
+    """bfloat16 where the hardware multiplies it natively. Emulated, it is several times slower than float32."""
+    if device.type == "cuda":
+        native = torch.cuda.get_device_capability(device) >= (8, 0)
+    else:
+        native = torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if native and not use_reference() else torch.float32

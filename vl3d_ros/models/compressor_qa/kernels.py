@@ -69,7 +69,7 @@ def _project(
 
 @triton.jit
 def _attend(projected, cache, bias, position, out, LENGTH: tl.constexpr, WIDTH: tl.constexpr, STEP: tl.constexpr):
-    """One head's softmax attention, kept as a running sum. Given a position, this token's key and value go there first."""
+    """One head's attention, as a running softmax. Given a position, this token's key and value go there first."""
     head, heads = tl.program_id(0), tl.num_programs(0)
     channel = tl.arange(0, WIDTH)
     keys, values = cache + head * LENGTH * WIDTH, cache + (heads + head) * LENGTH * WIDTH
