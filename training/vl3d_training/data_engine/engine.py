@@ -96,7 +96,7 @@ class DataEngine:
         asked = [
             (*plan, text) for plan, reply in zip(plans, replies, strict=True) if (text := _whole(reply))[-1:] == "?"
         ]
-        requests = [prompts.answer(captions[view], topic, text, history) for view, topic, history, text in asked]
+        requests = [prompts.answer(captions[view], topic, text) for view, topic, _, text in asked]
         answers = map(_whole, self.journal.write(f"Answering ({task})", self.writer, requests, 40))
         return [
             Pair(task, (view,), text, answer, history)

@@ -35,6 +35,11 @@ TOPICS = {
         ("pillows are on the bed?", "There are two pillows on the bed."),
         ("chairs are around the desk?", "There are three chairs around the desk."),
     ),
+    "use": (
+        "What can I use here to",
+        ("read at night?", "You can switch on the metal lamp beside the bed."),
+        ("put a letter on paper?", "You can use the printer on the desk."),
+    ),
 }
 _OBJECTS = (
     ("bed", "The white bed stands under the window. Two blue pillows lie on it, and a lamp is beside it."),
@@ -52,10 +57,9 @@ def question(description: str, topic: str) -> Prompt:
     return _taught([(task, f"{opening} {rest}") for rest, _ in examples], description, task, opening=opening)
 
 
-def answer(description: str, topic: str, asked: str, history: Sequence[Turn] = ()) -> Prompt:
+def answer(description: str, topic: str, asked: str) -> Prompt:
     opening, *examples = TOPICS[topic]
-    earlier = "".join(f"{turn.text} {turn.reply}\n" for turn in history)
-    return _taught([(f"{opening} {rest}", reply) for rest, reply in examples], description, earlier + asked)
+    return _taught([(f"{opening} {rest}", reply) for rest, reply in examples], description, asked)
 
 
 def follow_up(description: str, topic: str, history: Sequence[Turn]) -> Prompt:
