@@ -48,21 +48,26 @@ class GreedyDecoder:
         return self._steps[key]
 
     def _cross_keys_and_values(self, hidden: Tensor, padding: Tensor) -> Tensor:
-        """Runs the encoder, whose own `forward` reads the mask on the host. Returns (layers, 2, heads, L, width)."""
-        encoder, length = self._model.encoder, hidden.shape[1]
-        bias = (encoder.block[0].layer[0].SelfAttention.compute_bias(length, length) + padding).contiguous()
-        for block in encoder.block:
-            own, dense = block.layer
-            attention, normed = own.SelfAttention, _norm(hidden, own.layer_norm)
-            heads = [_heads(layer(normed), attention) for layer in (attention.q, attention.k, attention.v)]
-            mixed = F.scaled_dot_product_attention(*heads, attn_mask=bias, scale=1.0)
-            hidden = _feed_forward(
-                hidden + attention.o(mixed.transpose(1, 2).flatten(2)), dense.layer_norm, dense.DenseReluDense
-            )
-        hidden = _norm(hidden, encoder.final_layer_norm)
+        """(layers, 2, heads, L, width)."""
+        hidden = encode(self._model, hidden, padding)
         crosses = [block.layer[1].EncDecAttention for block in self._model.decoder.block]
         projected = [_heads(layer(hidden), cross) for cross in crosses for layer in (cross.k, cross.v)]
         return torch.cat(projected).unflatten(0, (-1, 2))
+
+
+def encode(model: Any, hidden: Tensor, padding: Tensor) -> Tensor:
+    """T5's encoder, whose own `forward` reads the mask on the host. `padding` (B, L) is 0, or -inf to leave out."""
+    encoder, length = model.encoder, hidden.shape[1]
+    bias = encoder.block[0].layer[0].SelfAttention.compute_bias(length, length)
+    bias = (bias + padding[:, None, None]).contiguous()
+    for block in encoder.block:
+        own, dense = block.layer
+        attention, normed = own.SelfAttention, _norm(hidden, own.layer_norm)
+        heads = [_heads(layer(normed), attention) for layer in (attention.q, attention.k, attention.v)]
+        mixed = F.scaled_dot_product_attention(*heads, attn_mask=bias, scale=1.0)
+        hidden = hidden + attention.o(mixed.transpose(1, 2).flatten(2))
+        hidden = _feed_forward(hidden, dense.layer_norm, dense.DenseReluDense)
+    return _norm(hidden, encoder.final_layer_norm)
 
 
 class _Step:
