@@ -152,6 +152,8 @@ class Ingest:
             for stream in self._streams:
                 stream.rewind()
             self._start_over()
+        if self._fused_at == 0:  # A scene was loaded before the clock was known.
+            self._fused_at = now
         self._now = now
 
     def _start_over(self) -> None:

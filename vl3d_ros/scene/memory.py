@@ -82,13 +82,12 @@ class VoxelMemory:
 
     def replace(self, cloud: Cloud) -> None:
         """Hold this map and nothing else. One that is too large is thinned evenly."""
-        before = self._origin, self._keys, self._table[COLOUR_WEIGHT].any()
+        changes, before = self.changes, (self._origin, self._keys, self._table[COLOUR_WEIGHT].any())
         self._restart(np.median(cloud.xyz[:: len(cloud) // 1000 + 1], axis=0) if len(cloud) else np.zeros(3))
         points = np.ascontiguousarray((cloud.xyz - self._origin).T, np.float32)
         self._fill(*self._voxelise(points, None if cloud.rgb is None else cloud.rgb.T))
         after = self._origin, self._keys, self._table[COLOUR_WEIGHT].any()
-        if not all(map(np.array_equal, before, after)):
-            self.changes += max(len(before[1]), len(self))
+        self.changes = changes + (0 if all(map(np.array_equal, before, after)) else len(self))
 
     def move(self, correction: np.ndarray, since: float) -> None:
         """Move the voxels seen `since` that time, and forget older ones. Those from a map or a file stay."""
