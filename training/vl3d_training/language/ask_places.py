@@ -1,0 +1,265 @@
+"""Questions about where things are, and what is on, under or beside what."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from vl3d_training.language import facts, views, vocabulary
+from vl3d_training.language import phrases as reference_phrases
+from vl3d_training.language import question_phrases as phrases
+from vl3d_training.language.ask_inventory import existence_slots
+from vl3d_training.language.asking import (
+    any_subject,
+    label,
+    labels,
+    largest_first,
+    question,
+    relation_words,
+    subject,
+    yes_or_no,
+)
+from vl3d_training.language.layout import Layout
+from vl3d_training.language.speaker import Speaker
+from vl3d_training.room import Question
+
+_PREPOSITIONS = {
+    "on": ("on", "on top of"),
+    "at": ("at", "next to"),
+    "above": ("above", "over"),
+    "under": ("under", "below"),
+    "near": ("next to", "near", "beside"),
+}
+_PLACE_SENTENCES = {"corner": "in the corner", "middle": "in the middle of the room"}
+_OPPOSITES = {"left": "right", "right": "left", "front": "behind", "behind": "front"}
+_CONVERSES = {"above": "under", "under": "above", "near": "near"}
+
+
+class Whereabouts(NamedTuple):
+    """Short answers such as "on desk", the same as part of a sentence, and the anchor if there is one."""
+
+    answers: tuple[str, ...]
+    sentence: str
+    anchors: tuple[int, ...] = ()
+
+
+def prominent_first(layout: Layout, index: int, others: list[int]) -> list[int]:
+    """Neighbours by how readily they would be named: close ones first, then large ones, and the same kind last."""
+    volume, kinds = layout.measures["volume"], layout.kinds
+    return sorted(
+        others, key=lambda i: (kinds[i] == kinds[index], layout.clearance[index, i] - 0.3 * volume[i] ** (1 / 3))
+    )
+
+
+def whereabouts(layout: Layout, index: int) -> list[Whereabouts]:
+    """Every true way to say where an object is, in a fixed order of preference."""
+    found = []
+    for key in (
+        "on",
+        "at",
+        "above",
+        "under",
+        "middle",
+        "near",
+        "corner",
+        "on_ceiling",
+        "on_wall",
+        "against_wall",
+        "on_floor",
+    ):
+        if key in phrases.PLACES:
+            if layout.places[key].sure[index]:
+                answers = phrases.PLACES[key]
+                found.append(Whereabouts(answers, _PLACE_SENTENCES.get(key, answers[0].replace(" ", " the "))))
+            continue
+        for anchor in prominent_first(layout, index, layout.related(index, key)):
+            inside = key == "on" and layout.kinds[anchor] in vocabulary.CONTAINERS
+            words, name = ("in", "on") if inside else _PREPOSITIONS[key], label(layout, anchor)
+            answers = tuple(f"{word} {noun}" for noun in (name, layout.kinds[anchor]) for word in words)
+            article = "another" if name == label(layout, index) else "the"
+            found.append(Whereabouts(answers, f"{words[0]} {article} {name}", (anchor,)))
+    return found
+
+
+def where_is(layout: Layout, index: int, text: str) -> Question | None:
+    places = whereabouts(layout, index)
+    answers = [answer for place in places for answer in place.answers]
+    return question(text, answers, (index, *places[0].anchors), "where") if places else None
+
+
+def where(speaker: Speaker) -> Question | None:
+    about = any_subject(speaker, place=False)
+    return about and where_is(speaker.layout, about.index, speaker.say(phrases.WHERE, **about.slots))
+
+
+def things_that_are(layout: Layout, relation: str, anchor: int) -> list[int]:
+    """The named objects that are on, near and so on the anchor, the one to answer with first."""
+    found = [index for index in layout.relations[relation].sure[:, anchor].nonzero()[0].tolist() if layout.kinds[index]]
+    return largest_first(layout, found) if relation == "on" else prominent_first(layout, anchor, found)
+
+
+def naming(layout: Layout, text: str, found: list[int], family: str) -> Question:
+    """A question that is answered by naming the first of the objects, although any of them is accepted."""
+    evidence = [index for index in found if label(layout, index) == label(layout, found[0])]
+    return question(text, labels(layout, found), evidence, family)
+
+
+def _with_relation(speaker: Speaker, relation: str) -> int | None:
+    """A named object that something has this relation to."""
+    anchors = speaker.layout.relations[relation].sure.any(0).nonzero()[0].tolist()
+    anchors = [index for index in anchors if speaker.layout.kinds[index]]
+    return speaker.rng.choice(anchors) if anchors else None
+
+
+def what_is_related(speaker: Speaker) -> Question | None:
+    layout = speaker.layout
+    relation = speaker.say("on|on|on|near|near|near|near|under|under|above|above|at")
+    anchor = _with_relation(speaker, relation)
+    if anchor is None:
+        return None
+    about, found = subject(speaker, anchor), things_that_are(layout, relation, anchor)
+    if not about or not found or about.mentions(found):
+        return None
+    if relation == "at":
+        return naming(layout, speaker.say(phrases.AT_TABLE, **about.slots), found, "what_near") if found[1:] else None
+    template, words = phrases.WHAT_IS, relation
+    if relation in _CONVERSES and speaker.chance(0.3):
+        template, words = phrases.IS_WHAT, _CONVERSES[relation]
+    text = speaker.say(template, relation=relation_words(speaker, words), **about.slots)
+    return naming(layout, text, found, f"what_{relation}")
+
+
+def what_is_on_nothing(speaker: Speaker) -> Question | None:
+    about = any_subject(speaker)
+    if about is None or facts.bare(speaker, about.index, [about.index]) is None:
+        return None
+    return question(speaker.say(phrases.WHAT_IS, relation="on", **about.slots), ["nothing"], (), "what_on")
+
+
+def what_supports(speaker: Speaker) -> Question | None:
+    layout, index = speaker.layout, _with_relation(speaker, "holds")
+    about = None if index is None else subject(speaker, index, place=False)
+    supports = layout.related(about.index, "on") if about else []
+    if not about or not supports:
+        return None
+    return naming(layout, speaker.say(phrases.SUPPORT, **about.slots), supports, "what_under")
+
+
+def what_is_closest(speaker: Speaker) -> Question | None:
+    """Asked only where the gap and the distance between centres agree, and of things that stand side by side."""
+    layout, about = speaker.layout, any_subject(speaker)
+    if about is None:
+        return None
+    distance, clearance = layout.distance[about.index].tolist(), layout.clearance[about.index].tolist()
+    others = sorted((i for i in range(len(distance)) if i != about.index), key=distance.__getitem__)
+    if not others or not layout.kinds[others[0]] or about.mentions(others[:1]):
+        return None
+    first = others[0]
+    unlike = [i for i in others if layout.kinds[i] != layout.kinds[first]]
+    if any(distance[i] < distance[first] + 0.2 or clearance[i] < clearance[first] for i in unlike):
+        return None
+    text = speaker.say(phrases.WHAT_IS, relation=relation_words(speaker, "closest"), **about.slots)
+    return naming(layout, text, [first], "what_closest")
+
+
+def what_is_beside(speaker: Speaker) -> Question | None:
+    """ "what is to the left of the bed?", "the desk is to the left of what?", "which side of the bed is it on?"."""
+    layout, anchor = speaker.layout, speaker.any_object()
+    if speaker.pose:
+        speaker.stand(anchor)
+    seen = views.views_of(speaker, anchor)
+    sides: dict[str, list[int]] = {}
+    for index in prominent_first(layout, anchor, views.neighbours(speaker, anchor)) if seen else ():
+        if side := views.side_of(speaker, index, anchor, seen):
+            sides.setdefault(side, []).append(index)
+    if not sides:
+        return None
+    side = speaker.rng.choice(list(sides))
+    about, found, roll = subject(speaker, anchor), sides[side], speaker.rng.random()
+    if not about or about.mentions(found):
+        return None
+    if roll < 0.15 and side in ("left", "right") and (other := subject(speaker, found[0], place=False)):
+        text = speaker.say(phrases.WHICH_SIDE, b=about.text, **other.slots)
+        return question(text, (side, f"{side} side"), (found[0], anchor), "which_side")
+    opposite = _OPPOSITES[side]
+    if roll > 0.7 and views.side_of(speaker, anchor, found[0], views.views_of(speaker, found[0])) == opposite:
+        text = speaker.say(phrases.IS_WHAT, relation=relation_words(speaker, opposite), **about.slots)
+    else:
+        text = speaker.say(phrases.WHAT_IS, relation=relation_words(speaker, side), **about.slots)
+    return naming(layout, text, found, "what_beside")
+
+
+def what_is_between(speaker: Speaker) -> Question | None:
+    layout, index = speaker.layout, speaker.any_object()
+    pair = facts.flanks(speaker, index)
+    if pair is None:
+        return None
+    a, b = (speaker.landmark(end) for end in pair)
+    if a and speaker.chance(0.25) and (about := subject(speaker, index, place=False)):
+        ends = [i for i in views.neighbours(speaker, index) if facts.angle_at(layout, index, pair[0], i) > 145]
+        text = speaker.say(phrases.BETWEEN_WHAT, b=a, **about.slots)
+        return naming(layout, text, prominent_first(layout, index, ends), "what_between")
+    if not a or not b:
+        return None
+    others = [i for i in views.neighbours(speaker, index) if i not in pair and facts.angle_at(layout, i, *pair) > 145]
+    found = largest_first(layout, [index, *others])
+    return naming(layout, speaker.say(phrases.BETWEEN, a=a, b=b), found, "what_between")
+
+
+def what_is_in_place(speaker: Speaker) -> Question | None:
+    layout, key = speaker.layout, speaker.say("middle|middle|corner|on_wall")
+    found = largest_first(layout, (i for i in layout.places[key].sure.nonzero()[0].tolist() if layout.kinds[i]))
+    found = [index for index in found if layout.kinds[index] not in ("rug", "window", "door")]
+    text = speaker.say(phrases.IN_PLACE, rest=speaker.say(reference_phrases.FACTS[key].after))
+    return naming(layout, text, found, "what_place") if found else None
+
+
+def check_relation(speaker: Speaker) -> Question | None:
+    """ "is the lamp on the desk?". A "no" keeps the subject and the relation of a true pair, so both sound likely."""
+    layout, relation = speaker.layout, speaker.say("on|on|near|near|near|above|under")
+    anchor = _with_relation(speaker, relation)
+    found = [] if anchor is None else things_that_are(layout, relation, anchor)
+    if anchor is None or not found:
+        return None
+    index, yes = speaker.rng.choice(found), speaker.chance(0.45)
+    word = speaker.noun(index)
+    members = layout.members[word]
+    if not yes:
+        others = (_with_relation(speaker, relation) for _ in range(4))
+        anchor = next(
+            (a for a in others if a is not None and not facts.possibly_related(layout, relation, members, [a])), None
+        )
+    landmark = None if anchor is None or anchor in members else speaker.landmark(anchor)
+    if anchor is None or landmark is None:
+        return None
+    rest, slots = f"{relation_words(speaker, relation)} {landmark}", existence_slots(word)
+    template = phrases.VERIFY if len(members) == 1 and speaker.chance(0.5) else phrases.VERIFY_EXISTS
+    evidence = [member for member in members if layout.relations[relation].sure[member, anchor]]
+    return yes_or_no(speaker.say(template, a=f"the {word}", rest=rest, **slots), yes, [*evidence, anchor], "verify")
+
+
+def check_place(speaker: Speaker) -> Question | None:
+    layout, about = speaker.layout, any_subject(speaker, place=False)
+    if about is None:
+        return None
+    yes = speaker.chance(0.55)
+    truths = {key: layout.places[key] for key in ("corner", "middle", "against_wall")}
+    keys = [key for key, (sure, possible) in truths.items() if (sure if yes else ~possible)[about.index]]
+    if not keys:
+        return None
+    rest = speaker.say(reference_phrases.FACTS[speaker.rng.choice(keys)].after)
+    return yes_or_no(speaker.say(phrases.VERIFY, rest=rest, **about.slots), yes, [about.index], "verify")
+
+
+def which_is_closer(speaker: Speaker) -> Question | None:
+    layout = speaker.layout
+    indices = speaker.some(speaker.landmarks(()), 3)
+    texts = [text for index in indices if (text := speaker.landmark(index))]
+    if len(texts) < 3 or label(layout, indices[1]) == label(layout, indices[2]):
+        return None
+    anchor, *pair = indices
+    near, far = sorted(pair, key=lambda index: layout.distance[anchor, index])
+    if any(table[anchor, far] < table[anchor, near] + 0.5 for table in (layout.distance, layout.gap)):
+        return None
+    more, winner = ("closer to", near) if speaker.chance(0.7) else ("farther from", far)
+    text = speaker.say(phrases.WHICH_IS, more=f"{more} {texts[0]}", a=texts[1], b=texts[2])
+    return question(text, labels(layout, [winner]), [winner, anchor], "compare")

@@ -1,0 +1,115 @@
+"""Choose the facts that single an object out, and those that a talkative speaker adds."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from vl3d_training.language import facts, views
+from vl3d_training.language.facts import Fact, Finder
+from vl3d_training.language.speaker import Speaker
+
+FINDERS: dict[str, Finder] = {
+    "closest": facts.by_distance("closest"),
+    "farthest": facts.by_distance("farthest"),
+    **{name: facts.related(name) for name in ("near", "on", "under", "above", "holds", "at", "seats", "facing")},
+    "not_near": facts.unrelated("near"),
+    "not_on": facts.unrelated("on"),
+    "off_wall": facts.off_wall,
+    "bare": facts.bare,
+    "alone": facts.alone,
+    "surrounded": facts.surrounded,
+    "between": facts.between,
+    "corner": facts.placed("corner"),
+    "middle": facts.placed("middle"),
+    "wall": facts.placed("against_wall", "on_wall"),
+    "floor": facts.placed("on_floor", "on_ceiling"),
+    "colour": facts.coloured,
+    "shade": facts.superlative("darkest", "lightest"),
+    "shape": facts.shaped,
+    "size": facts.superlative("largest", "smallest", "largest", "smallest", "longest", "narrowest"),
+    "height": facts.superlative("tallest", "shortest"),
+    "level": facts.superlative("highest", "lowest"),
+    "side": views.beside,
+    "order": views.in_order(faces_landmark=False),
+    "faced": views.in_order(faces_landmark=True),
+    "around_me": views.around_me,
+    "from_me": views.from_me,
+    "sized": facts.sized,
+    "detail": facts.detailed,
+}
+_SURROUNDINGS = {
+    "near": 6, "side": 7, "on": 8, "at": 6, "holds": 3, "under": 3, "above": 5, "wall": 2, "corner": 3, "middle": 3,
+    "between": 2, "floor": 1, "facing": 1.5, "seats": 1, "surrounded": 4,
+}  # fmt: skip
+_LOOKS = {"colour": 0.6, "shape": 0.25, "sized": 0.2, "detail": 0.25}
+
+
+@dataclass(frozen=True)
+class Description:
+    """A noun, everything that the noun covers, and the facts that leave only the target."""
+
+    target: int
+    noun: str
+    peers: Sequence[int]
+    facts: tuple[Fact, ...] = ()
+
+    @property
+    def anchors(self) -> tuple[int, ...]:
+        return tuple(dict.fromkeys(anchor for fact in self.facts for anchor in fact.anchors if anchor != self.target))
+
+
+def single_out(speaker: Speaker, target: int, peers: Sequence[int], family: str) -> tuple[Fact, ...] | None:
+    """A fact of this family that leaves only the target, with a second fact if it needs one."""
+    rivals = peers
+    chosen: list[Fact] = []
+    if len(peers) > 2 and family not in ("colour", "shade") and speaker.layout.colours[target] and speaker.chance(0.2):
+        # "the red chair closest to the door" compares the red chairs only, so there must be no doubt which those are.
+        colour, colours = facts.coloured(speaker, target, peers), speaker.layout.colours
+        if colour and 1 < len(colour.fits) < len(peers) and all(colours[i] == colours[target] for i in colour.fits):
+            chosen, rivals = [colour], colour.fits
+    fact = FINDERS[family](speaker, target, rivals)
+    if fact is None or (len(fact.fits) == len(rivals) > 1):
+        return None
+    chosen.append(fact)
+    if len(fact.fits) > 1:
+        second = FINDERS[speaker.pick(_SURROUNDINGS)](speaker, target, fact.fits)
+        if second is None or len(second.fits) > 1 or _repeats(second, chosen):
+            return None
+        chosen.append(second)
+    return tuple(chosen)
+
+
+def _repeats(fact: Fact, said: Sequence[Fact]) -> bool:
+    """Whether a fact says the same again, or brings in a second point of view."""
+    return any(
+        fact.key == other.key
+        or not set(fact.anchors).isdisjoint(other.anchors)
+        or (fact.view_dependent and bool(other.faced))
+        for other in said
+    )
+
+
+def with_surroundings(speaker: Speaker, target: int, said: Sequence[Fact], count: int) -> tuple[Fact, ...]:
+    """The facts, with up to `count` more about where the object is."""
+    chosen = list(said)
+    for family in speaker.rng.choices(list(_SURROUNDINGS), list(_SURROUNDINGS.values()), k=4 * count):
+        fact = FINDERS[family](speaker, target, [target])
+        if fact and not _repeats(fact, chosen):
+            chosen.append(fact)
+            if len(chosen) == len(said) + count:
+                break
+    return tuple(chosen)
+
+
+def with_looks(speaker: Speaker, target: int, peers: Sequence[int], said: Sequence[Fact]) -> tuple[Fact, ...]:
+    """The facts, with perhaps a few more about what the object looks like."""
+    chosen = list(said)
+    for family, share in _LOOKS.items():
+        fact = FINDERS[family](speaker, target, peers) if speaker.chance(share) else None
+        # An adjective that rules out a rival would change what "the second from the left" counts.
+        counted = any(other.key in ("nth", "centremost") for other in said)
+        if fact and not _repeats(fact, chosen) and not (counted and len(fact.fits) < len(peers)):
+            if family != "sized" or not any(other.key in facts.SUPERLATIVES for other in said):
+                chosen.append(fact)
+    return tuple(chosen)
