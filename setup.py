@@ -38,6 +38,7 @@ TRAIN = [
     "accelerate",
     "pycocoevalcap",
     "tensorboard",
+    "threadpoolctl",
     "trimesh",
 ]
 DEV = [

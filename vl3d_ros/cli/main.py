@@ -8,6 +8,9 @@ import typer
 
 from vl3d_ros.cli.annotate import annotate
 from vl3d_ros.cli.prepare import prepare
+from vl3d_ros.cli.querying import ask, ground
+from vl3d_ros.cli.synth import synth
+from vl3d_ros.cli.train import train
 from vl3d_ros.errors import Vl3dError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False)
@@ -18,6 +21,10 @@ def vl3d() -> None:
     """Find objects in a 3D scan, and answer questions about it."""
 
 
+app.command()(ground)
+app.command()(ask)
+app.command()(synth)
+app.command()(train)
 app.command()(prepare)
 app.command()(annotate)
 

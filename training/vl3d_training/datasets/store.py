@@ -76,3 +76,8 @@ class RoomStore:
 
     def __getitem__(self, index: int) -> Room:
         return read_room(self.paths[index])
+
+    def kinds(self) -> set[str]:
+        """The kinds of all their objects."""
+        labels = (json.loads((path / LABELS).read_bytes()) for path in self.paths)
+        return {item["kind"] for room in labels for item in room["objects"]}

@@ -47,7 +47,11 @@ def generate_room(
     (x0, y0), (x1, y1) = np.quantile(cloud.xyz[:4000, :2], (0.01, 0.99), axis=0).tolist()
     kinds = {area.kind for area in plan.areas}
     room_kind = None if bare else kinds.pop() if len(kinds) == 1 else "apartment"
-    return Room(f"generated_{seed:08}", cloud, instances, objects, (x0, y0, x1, y1), room_kind)
+    return Room(room_name(seed), cloud, instances, objects, (x0, y0, x1, y1), room_kind)
+
+
+def room_name(seed: int) -> str:
+    return f"generated_{seed:08}"
 
 
 def _draw_plan(rng: np.random.Generator, kind: str | None) -> Plan:

@@ -1,0 +1,66 @@
+"""All that an interrupted stage needs to go on, in one safetensors file that is replaced whole."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+from safetensors import SafetensorError, safe_open
+
+from vl3d_ros import InputError
+from vl3d_ros.models.checkpoint import own_tensors
+
+FORMAT_VERSION = 1
+
+
+@dataclass
+class Progress:
+    """`settings` are the stage's, so that a changed recipe is not silently continued from another's state."""
+
+    settings: dict[str, Any]
+    step: int = 0
+    best_loss: float | None = None
+    scaler: dict[str, Any] | None = None
+
+
+def save_state(path: Path, model: torch.nn.Module, optimiser: torch.optim.Optimizer, progress: Progress) -> None:
+    tensors = {f"model/{name}": tensor for name, tensor in own_tensors(model).items()}
+    for index, state in optimiser.state_dict()["state"].items():
+        tensors |= {f"optimiser/{index}/{name}": tensor for name, tensor in state.items()}
+    draft, metadata = path.with_suffix(".draft"), {"format_version": FORMAT_VERSION, **asdict(progress)}
+    safetensors.torch.save_file({k: v.contiguous() for k, v in tensors.items()}, draft, {"state": json.dumps(metadata)})
+    draft.replace(path)
+
+
+def load_state(
+    path: Path, model: torch.nn.Module, optimiser: torch.optim.Optimizer, settings: dict[str, Any]
+) -> Progress:
+    settings = json.loads(json.dumps(settings))
+    if not path.exists():
+        return Progress(settings)
+    try:
+        with safe_open(path, "pt") as file:
+            stored = json.loads(file.metadata()["state"])
+        tensors = safetensors.torch.load_file(path)
+    except (OSError, SafetensorError) as error:
+        raise InputError(f"cannot resume from {path}: {error}") from None
+    if (version := stored.pop("format_version")) != FORMAT_VERSION:
+        raise InputError(f"{path} has format version {version}, and this release reads {FORMAT_VERSION}")
+    if changed := [key for key, value in stored["settings"].items() if settings.get(key) != value]:
+        raise InputError(
+            f"{path.parent} was trained with another {changed[0]}. Set another output, or delete that folder"
+        )
+    weights, state = {}, optimiser.state_dict()
+    for key, tensor in tensors.items():
+        part, *rest = key.split("/")
+        if part == "model":
+            weights[rest[0]] = tensor
+        else:
+            state["state"].setdefault(int(rest[0]), {})[rest[1]] = tensor
+    model.load_state_dict(weights, strict=False)
+    optimiser.load_state_dict(state)
+    return Progress(**stored)

@@ -1,0 +1,48 @@
+"""Carry out a whole recipe: generate its rooms, train its stages in order, and gather the models."""
+
+from __future__ import annotations
+
+import shutil
+from pathlib import Path
+
+import torch
+from accelerate import Accelerator, DistributedDataParallelKwargs
+
+from vl3d_ros.models import checkpoint
+from vl3d_training.recipe import Recipe
+from vl3d_training.synth.writing import open_library, write_rooms
+from vl3d_training.trainer import Trainer
+
+
+def make_accelerator(recipe: Recipe) -> Accelerator:
+    precision = recipe.precision
+    if precision == "auto":
+        precision = "bf16" if torch.cuda.is_available() and torch.cuda.is_bf16_supported() else "no"
+    sharing = DistributedDataParallelKwargs(find_unused_parameters=True)
+    return Accelerator(mixed_precision=precision, cpu=not torch.cuda.is_available(), kwargs_handlers=[sharing])
+
+
+def run_recipe(recipe: Recipe) -> Path:
+    """Returns the folder that `vl3d_ros.load` opens. Running it again goes on from where it stopped."""
+    accelerator, models = make_accelerator(recipe), {}
+    for name, stage in recipe.stages.items():
+        if accelerator.is_main_process:
+            for source in (*stage.train, *stage.validate):
+                if generated := recipe.generated.get(source[1:]) if source.startswith("@") else None:
+                    seeds = range(generated.seed, generated.seed + generated.rooms)
+                    write_rooms(recipe.folders([source])[0], seeds, open_library(recipe.shapes))
+        accelerator.wait_for_everyone()
+        trainer = Trainer(recipe, name, accelerator)
+        trainer.run()
+        if trainer.assignment.detector:
+            models["detector"] = trainer.assignment.detector.folder
+        models[stage.task] = trainer.folder / "last"
+        accelerator.free_memory()
+    result, draft = Path(recipe.output, "checkpoint"), Path(recipe.output, ".checkpoint.draft")
+    if accelerator.is_main_process:
+        shutil.rmtree(draft, ignore_errors=True)
+        for role, folder in models.items():
+            shutil.copytree(folder, draft / role)
+        checkpoint.swap_in(draft, result)
+    accelerator.wait_for_everyone()
+    return result

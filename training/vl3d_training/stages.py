@@ -1,0 +1,101 @@
+"""Build a stage's model and task from its recipe."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import torch
+
+from vl3d_ros import InputError
+from vl3d_ros.models import checkpoint
+from vl3d_ros.models.checkpoint import ARCHITECTURES, Checkpoint
+from vl3d_ros.schema import from_dict
+from vl3d_training.datasets.store import RoomStore
+from vl3d_training.kinds import KINDS, UNKNOWN
+from vl3d_training.language.nouns import names_of
+from vl3d_training.recipe import Recipe, Stage, merged
+from vl3d_training.tasks.answering import Answering
+from vl3d_training.tasks.detecting import Detecting
+from vl3d_training.tasks.grounding import Grounding
+
+TASKS: dict[str, Any] = {"detector": Detecting, "grounder": Grounding, "answerer": Answering}
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """A task with the weights of its losses, and the frozen detector that it reads."""
+
+    task: Any
+    weights: dict[str, float]
+    detector: Checkpoint | None
+
+
+def build_task(recipe: Recipe, name: str) -> Assignment:
+    stage = recipe.stages[name]
+    weights = TASKS[stage.task].WEIGHTS
+    if unknown := stage.loss.keys() - weights.keys():
+        raise InputError(f"unknown key stages.{name}.loss.{min(unknown)}; the keys there are {', '.join(weights)}")
+    weights = weights | stage.loss
+    init = _open(recipe, stage.init, stage.task)
+    detector = None if stage.task == "detector" else _open(recipe, stage.detector, "detector")
+    own = [key for key, (role, *_) in ARCHITECTURES.items() if role == stage.task]
+    if (architecture := stage.architecture or (init.architecture if init else own[0])) not in own:
+        raise InputError(f"stages.{name}.architecture must be one of {', '.join(own)}, not {architecture!r}")
+    _, config_type, model_type = ARCHITECTURES[architecture]
+    settings = merged((asdict(init.config) if init else {}) | _derived(recipe, stage, init, detector), stage.model)
+    torch.manual_seed(recipe.seed)
+    model = model_type(from_dict(config_type, settings, f"stages.{name}.model"))
+    if init:
+        _start_from(model, init)
+    if detector is None:
+        return Assignment(Detecting(model, weights), weights, None)
+    extra = (weights,) if stage.task == "answerer" else ()
+    return Assignment(TASKS[stage.task](model, detector.build(), stage, *extra), weights, detector)
+
+
+def _open(recipe: Recipe, name: str | None, role: str) -> Checkpoint | None:
+    if name is None:
+        return None
+    found = checkpoint.find(recipe.checkpoint(name))
+    if role not in found:
+        raise InputError(f"the checkpoint {name} holds no {role}")
+    return found[role]
+
+
+def _derived(recipe: Recipe, stage: Stage, init: Checkpoint | None, detector: Checkpoint | None) -> dict[str, Any]:
+    """The settings that follow from the data and the detector, unless the recipe gives them."""
+    if detector is None:
+        if "classes" in stage.model:
+            return {}
+        known = init.config.classes if init else KINDS
+        return {"classes": (*known, *sorted(RoomStore(recipe.folders(stage.train)).kinds() - {*known}))}
+    derived: dict[str, Any] = {"detector_width": detector.config.width} if stage.task == "answerer" else {}
+    if stage.text == "generated":
+        derived["nouns"] = _nouns(detector.config.classes)
+    return derived
+
+
+def _nouns(classes: Sequence[str]) -> tuple[str, ...]:
+    return tuple(sorted({name.split()[-1] for kind in classes if kind != UNKNOWN for name in (kind, *names_of(kind))}))
+
+
+def _start_from(model: Any, init: Checkpoint) -> None:
+    """Copy every tensor that fits. A detector's class heads keep the rows of the classes that both have."""
+    own, given = checkpoint.own_tensors(model), init.tensors()
+    old, new = getattr(init.config, "classes", None), getattr(model.config, "classes", None)
+    copied = 0
+    for name in own.keys() & given.keys():
+        target, source = own[name], given[name]
+        if old != new and "classifier" in name and isinstance(old, tuple) and source.shape[:1] == (len(old) + 1,):
+            # A new class starts as a rare kind of the nameless "object".
+            rows = [old.index(k) if k in old else old.index(UNKNOWN) if UNKNOWN in old else 0 for k in new or ()]
+            source = source[[*rows, len(old)]].float()
+            if source.ndim == 1 and "dense" in name:
+                source[:-1] -= torch.tensor([k not in old for k in new or ()]).float()
+        if target.shape == source.shape:
+            target.copy_(source)
+            copied += 1
+    if not copied:
+        raise InputError(f"no tensor of {init.folder} fits this model")

@@ -1,0 +1,107 @@
+"""Training LIBA."""
+
+from __future__ import annotations
+
+import random
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from vl3d_ros.geometry.overlap import pairwise_iou
+from vl3d_ros.geometry.sampling import gather
+from vl3d_ros.models.detector.outputs import Objects, with_boxes
+from vl3d_ros.models.graphs import map_tensors
+from vl3d_ros.models.liba.sentences import SentenceReader, Sentences
+from vl3d_ros.models.text import Request, Tokens, tokenise
+from vl3d_training.batches import Clouds, box_rows, padded
+from vl3d_training.language.references import generate_references
+from vl3d_training.losses.grounding import RIGHT_IOU, Referents, grounding_losses
+from vl3d_training.losses.matching import weighted
+from vl3d_training.recipe import Stage
+from vl3d_training.room import Room
+from vl3d_training.tasks.reading import Reading, bearers_of
+
+NAME_TOKENS = 3
+
+
+@dataclass(frozen=True)
+class GroundingBatch:
+    """`rooms` (Q,) is each sentence's row of `clouds`, and `given` (B, K, 6) has the rooms' true boxes."""
+
+    clouds: Clouds
+    rooms: Tensor
+    sentences: Sentences
+    truth: Referents
+    names: Tokens | None
+    bearers: Tensor
+    given: Tensor
+
+
+@dataclass(frozen=True)
+class GroundingCollator:
+    read: SentenceReader
+    nouns: tuple[str, ...]
+    stage: Stage
+
+    def __call__(self, rooms: list[Room], rng: random.Random) -> GroundingBatch:
+        generated, true_boxes = self.stage.text == "generated", [box_rows(room) for room in rooms]
+        pairs = [
+            (index, reference)
+            for index, room in enumerate(rooms)
+            for reference in (generate_references(room, rng, self.stage.texts) if generated else room.references)
+        ]
+        boxes, roles, names = [], [], []
+        for index, reference in pairs:
+            groups = reference.targets, reference.peers + reference.targets, reference.anchors
+            involved = sorted({*groups[1], *groups[2]})
+            boxes.append(true_boxes[index][involved])
+            roles.append(np.array([[i in group for group in groups] for i in involved], bool).reshape(-1, 3))
+            names.append(" " + (rooms[index].objects[groups[1][0]].name if groups[1] else "nothing"))
+        requests = [Request.of(r.text, r.viewer, r.history, self.nouns) for _, r in pairs]
+        plural = torch.tensor([reference.plural for _, reference in pairs])
+        llm = self.read.llm_tokenizer
+        return GroundingBatch(
+            Clouds.of(rooms),
+            torch.tensor([index for index, _ in pairs]),
+            self.read(requests),
+            Referents(padded(boxes, 1), padded(roles, False), plural, torch.full_like(plural, generated)),
+            None if llm is None else tokenise(llm, names, NAME_TOKENS, special=False, pad_to=NAME_TOKENS),
+            bearers_of(requests, [rooms[index] for index, _ in pairs], [r.peers + r.targets for _, r in pairs]),
+            padded(true_boxes, 0),
+        )
+
+
+class Grounding(Reading):
+    WEIGHTS: ClassVar[dict[str, float]] = {
+        **{"target": 0.6, "ranking": 1.0, "roles": 0.3, "verdict": 0.3},
+        **{"centre": 0.5, "size": 0.2, "giou": 0.5, "proposal": 0.05, "seeds": 0.3},
+        **{"position_alignment": 0.05, "semantic_alignment": 0.1, "scene_text": 0.01, "language_model": 0.05},
+    }
+
+    def __init__(self, model: Any, detector: Any, stage: Stage) -> None:
+        super().__init__(model, detector)
+        self.given_boxes = stage.given_boxes
+        self.collate = GroundingCollator(model.read, model.config.nouns, stage)
+
+    def forward(self, batch: GroundingBatch) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
+        points, truth = batch.clouds.points(), batch.truth
+        with torch.no_grad():
+            found: Objects = self.detector.detect(points).objects
+            found = with_boxes(found, batch.given) if self.given_boxes else found
+            objects = self.labelled(found, batch.rooms, batch.sentences.said.open_noun, batch.bearers)
+        pyramid = map_tensors(lambda tensor: tensor.index_select(0, batch.rooms), self.model.pointnet(points))
+        output = self.model(pyramid, objects, batch.sentences, batch.names)
+        losses = grounding_losses(output, self.model.alignment, batch.sentences, truth, pyramid.xyz, batch.rooms)
+
+        last, targets = output.layers[-1], truth.roles[..., 0]
+        top = gather(last.boxes.detach(), last.roles[..., 0].argmax(1, keepdim=True))
+        right = ((pairwise_iou(top, truth.boxes)[:, 0] >= RIGHT_IOU) & targets).any(1).float()
+        among = (targets.sum(1) == 1) & (truth.roles[..., 1].sum(1) > 1)
+        return losses, {
+            "accuracy": weighted(right, targets.any(1)),
+            "among_distractors": weighted(right, among),
+            "absent_refused": weighted((output.verdict[:, 0] < 0).float(), ~targets.any(1)),
+        }

@@ -1,0 +1,43 @@
+"""3UR-LLM's sizes and switches. The defaults are the starter's."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from vl3d_ros.errors import InputError
+from vl3d_ros.schema import require_positive
+
+
+@dataclass(frozen=True)
+class AnswererConfig:
+    """With `colour`, `classes`, `distinct`, `position` and `encoded_text` off and no `object_layers`, it is the paper's."""
+
+    detector_width: int
+    language_model: str = "google/flan-t5-small"
+    max_tokens: int = 256
+    max_answer_tokens: int = 48
+    nouns: tuple[str, ...] = ()
+    """The nouns that training taught. Objects are named by the image-text model when a question is about another."""
+    width: int = 160
+    heads: int = 5
+    hidden: int = 448
+    dropout: float = 0.0
+    layers: int = 3
+    queries: int = 16
+    scene_tokens: int | None = 128
+    """How many of the detector's encoder tokens the compressor reads. None is all."""
+    query_fusion: bool = True
+    colour: bool = True
+    classes: bool = True
+    distinct: bool = True
+    """Whether it reads the objects that are left after suppression, instead of all of the detector's queries."""
+    position: bool = True
+    object_layers: int = 4
+    """Layers in which the objects read the question and each other. They also pick the answer's evidence."""
+    encoded_text: bool = True
+    """Whether the compressor reads the language model's encoding of the question, instead of its word embeddings."""
+
+    def __post_init__(self) -> None:
+        require_positive(self, "max_tokens", "max_answer_tokens", "width", "heads", "hidden", "layers", "queries")
+        if self.width % self.heads:
+            raise InputError(f"heads ({self.heads}) must divide width ({self.width})")

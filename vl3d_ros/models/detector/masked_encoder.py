@@ -1,0 +1,45 @@
+"""3DETR's masked encoder."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor, nn
+
+from vl3d_ros.models.detector.config import DetectorConfig
+from vl3d_ros.models.layers import Attention, FeedForward, rotary_angles
+from vl3d_ros.models.point_layers import SetAbstraction
+
+
+class MaskedEncoder(nn.Module):
+    """Self-attention within a radius that differs by layer, with one set abstraction on the way."""
+
+    def __init__(self, config: DetectorConfig) -> None:
+        super().__init__()
+        self.config = config
+        width, dropout = config.width, config.encoder_dropout
+        self.downsampling = SetAbstraction(config.abstraction.widths[-1], config.downsampling)
+        self.attentions = nn.ModuleList(Attention(width, config.heads, dropout) for _ in config.mask_radii)
+        self.feed_forwards = nn.ModuleList(
+            FeedForward(width, config.encoder_hidden, dropout) for _ in config.mask_radii
+        )
+
+    def forward(self, xyz: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        split = self.config.downsample_after
+        tokens = self._attend(xyz, tokens, range(split))
+        centres = xyz[:, : self.config.downsampling.centres]  # Sampling is nested, so this is the coarser sample.
+        tokens = self.downsampling(self.downsampling.group(centres, xyz), tokens).type_as(
+            self.attentions[0].norm.weight
+        )
+        return centres, self._attend(centres, tokens, range(split, len(self.attentions)))
+
+    def _attend(self, xyz: Tensor, tokens: Tensor, layers: range) -> Tensor:
+        if not layers:
+            return tokens
+        distance = torch.cdist(xyz, xyz)
+        angles = rotary_angles(xyz, self.config.width // self.config.heads) if self.config.dense else None
+        for layer in layers:
+            radius = self.config.mask_radii[layer]
+            mask = None if radius is None else distance < radius
+            tokens = self.attentions[layer](tokens, mask=mask, angles=None if angles is None else (angles, angles))
+            tokens = self.feed_forwards[layer](tokens)
+        return tokens

@@ -1,0 +1,55 @@
+"""LLM-guided Hierarchical Query Selection: attribute first, then relation."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from vl3d_ros.models.layers import mlp
+from vl3d_ros.models.liba.config import LibaConfig
+from vl3d_ros.models.liba.lsgk import LSGK
+from vl3d_ros.models.liba.sentences import Sentences
+from vl3d_ros.models.liba.vip_llm import ViPLLM
+from vl3d_ros.models.text import Tokens
+
+
+@dataclass(frozen=True)
+class Selection:
+    """`objects` (Q, K, D) and `seeds` (Q, S, D) after both steps, the seeds' `logits` (Q, S) and the `chosen` ones."""
+
+    objects: Tensor
+    seeds: Tensor
+    logits: Tensor
+    chosen: Tensor
+    language_loss: Tensor | None
+
+
+class LLMHQS(nn.Module):
+    def __init__(self, config: LibaConfig, llm_tokenizer: Any) -> None:
+        super().__init__()
+        self.config = config
+        self.vip_llm = ViPLLM(config.vip_llm, llm_tokenizer, config.width, config.heads) if config.vip_llm else None
+        self.lsgk = LSGK(config.width, config.heads) if config.lsgk else None
+        self.score = nn.Sequential(nn.LayerNorm(config.width), mlp(config.width, config.width // 2, 1))
+
+    def forward(
+        self, objects: Tensor, seeds: Tensor, text: Tensor, sentences: Sentences, names: Tokens | None
+    ) -> Selection:
+        candidates, loss = torch.cat([objects, seeds], 1), None
+        if self.vip_llm:
+            candidates, loss = self.vip_llm(candidates, seeds, sentences.prompt, names)
+        if self.lsgk:
+            candidates = self.lsgk(candidates, text, sentences)
+        objects, seeds = candidates.split((objects.shape[1], seeds.shape[1]), 1)
+        if self.config.selection == "language":
+            likeness = seeds @ text.mT / seeds.shape[-1]
+            logits = likeness.masked_fill(~sentences.said.tokens.mask[:, None], -torch.inf).amax(-1).float()
+        else:
+            logits = self.score(seeds)[..., 0].float() - 3
+        chosen = logits.topk(self.config.queries)[1]
+        if self.config.selection == "random":  # The seeds' own order owes nothing to the objects or the sentence.
+            chosen = torch.arange(self.config.queries, device=seeds.device).expand_as(chosen)
+        return Selection(objects, seeds, logits, chosen, loss)

@@ -1,0 +1,60 @@
+"""LIBA's point backbone."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from vl3d_ros.geometry.neighbours import nearest
+from vl3d_ros.geometry.room_frame import floor_extent
+from vl3d_ros.geometry.sampling import Points, sample
+from vl3d_ros.models.liba.config import LibaConfig
+from vl3d_ros.models.point_layers import Groups, Interpolation, SetAbstraction, point_features
+
+EDGE_NEIGHBOURS = 8
+
+
+@dataclass(frozen=True)
+class Pyramid:
+    """All of the backbone that no sentence changes. Lists are for blocks 2, 3 and 4, whose points are nested.
+
+    `xyz` (B, n2, 3) are the seeds. `second` and `third` are those blocks' features before any bridge, and
+    `fourth` is the last block's grouping. `graphs` are (B, n, k) neighbours, and `upsampling` has the (B, n2, n3) and
+    (B, n2, n4) interpolation matrices. `extent` (B, 2, 2) bounds the floor plan.
+    """
+
+    xyz: Tensor
+    second: Tensor
+    third: Tensor
+    fourth: Groups
+    graphs: list[Tensor]
+    upsampling: list[Tensor]
+    extent: Tensor
+
+
+class PointNet2(nn.Module):
+    """PointNet++ in four blocks. The first bridge writes to the third block's output, so only the last must wait."""
+
+    def __init__(self, config: LibaConfig) -> None:
+        super().__init__()
+        self.config = config
+        widths = [5, *(block.widths[-1] for block in config.blocks)]
+        self.first, self.second, self.third, self.fourth = map(SetAbstraction, widths, config.blocks)
+
+    def forward(self, cloud: Points) -> Pyramid:
+        point_index, centre_index = sample(cloud.xyz, self.config.sampling)
+        points, centres = cloud.take(point_index), cloud.take(centre_index).xyz
+        one, two, three, four = (centres[:, : block.centres] for block in self.config.blocks)
+        first = self.first(self.first.group(one, points.xyz), point_features(points))
+        second = self.second(self.second.group(two, one), first)
+        third = self.third(self.third.group(three, two), second)
+        graphs = [nearest(level, level, min(EDGE_NEIGHBOURS, level.shape[1])) for level in (two, three, four)]
+        upsampling = [_matrix(Interpolation.between(two, level), level.shape[1]) for level in (three, four)]
+        return Pyramid(two, second, third, self.fourth.group(four, three), graphs, upsampling, floor_extent(one))
+
+
+def _matrix(interpolation: Interpolation, columns: int) -> Tensor:
+    weight = interpolation.weight
+    return torch.zeros(*weight.shape[:2], columns, device=weight.device).scatter(2, interpolation.index, weight)

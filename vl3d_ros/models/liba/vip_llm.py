@@ -1,0 +1,81 @@
+"""The Visually-Prompted Large Language Model: the attribute step of LLM-HQS."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from vl3d_ros.models.layers import Attention, mlp
+from vl3d_ros.models.liba.config import VipConfig
+from vl3d_ros.models.pretrained import frozen_model
+from vl3d_ros.models.text import Tokens
+
+INSTRUCTION = " The object to be referred is"
+
+
+class ViPLLM(nn.Module):
+    """Reads [sentence][visual prefix][instruction]<GROUND>. In training the referent's name follows, for eq. 5."""
+
+    instruction: Tensor
+
+    def __init__(self, config: VipConfig, tokenizer: Any, width: int, heads: int) -> None:
+        from peft import LoraConfig, inject_adapter_in_model
+
+        super().__init__()
+        llm = frozen_model(
+            "AutoModelForCausalLM", config.model, **({"num_hidden_layers": config.layers} if config.layers else {})
+        )
+        lora = LoraConfig(
+            r=config.lora_rank, lora_alpha=config.lora_rank, target_modules=["q_proj", "v_proj", "o_proj"]
+        )
+        self.llm = inject_adapter_in_model(lora, llm)
+        table = llm.get_input_embeddings().weight
+        self.register_buffer(
+            "instruction", torch.tensor(tokenizer.encode(INSTRUCTION, add_special_tokens=False)), False
+        )
+        # <GROUND> is one more row of the vocabulary. It is kept apart so that the rest can stay frozen.
+        self.ground_token = nn.Parameter(table.mean(0) + 0.1 * torch.randn_like(table[0]))
+        self.prefix_queries = nn.Parameter(torch.randn(config.prefix, width))
+        self.pool, self.to_ground = Attention(width, heads), Attention(width, heads)
+        self.to_llm, self.from_llm = mlp(width, width, table.shape[1]), mlp(table.shape[1], width, width)
+        self.norm = nn.LayerNorm(width)
+        # Softmax over a lone key is constant, so a candidate chooses between g_a and this.
+        self.other = nn.Parameter(torch.randn(width))
+        self.gate = nn.Parameter(torch.zeros(width))
+
+    def merge_lora(self) -> None:
+        """Fold the adapters into the frozen weights, for inference only."""
+        for module in self.llm.modules():
+            for name, child in module.named_children():
+                if hasattr(child, "lora_A"):
+                    child.merge()
+                    setattr(module, name, child.get_base_layer())
+
+    def forward(
+        self, candidates: Tensor, seeds: Tensor, prompt: Tokens, names: Tokens | None
+    ) -> tuple[Tensor, Tensor | None]:
+        """The attribute-aware candidates V_a, and the language-model loss if the referents' `names` are given."""
+        count, table = len(seeds), self.llm.get_input_embeddings()
+        prefix = 0.2 * self.to_llm(self.pool(self.prefix_queries.expand(count, -1, -1), seeds))
+        ending = torch.cat([table(self.instruction), self.ground_token[None]]).expand(count, -1, -1)
+        parts = [table(prompt.ids), prefix.type_as(ending), ending, *([] if names is None else [table(names.ids)])]
+        embedded, ground_at = torch.cat(parts, 1), sum(part.shape[1] for part in parts[:3]) - 1
+        real = functional.pad(prompt.mask, (0, embedded.shape[1] - prompt.mask.shape[1]), value=True)
+        allowed = (real[:, None] & real.new_ones(real.shape[1], 1)).tril()[:, None]
+        mask = torch.zeros_like(allowed, dtype=embedded.dtype).masked_fill(~allowed, -1e4)
+        hidden = self.llm.get_decoder()(
+            inputs_embeds=embedded, attention_mask=mask, position_ids=real.cumsum(1) - 1, use_cache=False
+        ).last_hidden_state
+        ground = self.norm(self.from_llm(functional.layer_norm(hidden[:, ground_at], hidden.shape[-1:])))
+        attended = self.to_ground(candidates, torch.stack([ground, self.other.type_as(ground).expand_as(ground)], 1))
+        loss = None if names is None else self._language_loss(hidden[:, ground_at - 1 : -1], names)
+        return candidates + self.gate * (attended - candidates), loss
+
+    def _language_loss(self, hidden: Tensor, names: Tokens) -> Tensor:
+        """Eq. 5, over <GROUND> and the name after it."""
+        logits = torch.cat([self.llm.get_output_embeddings()(hidden), hidden @ self.ground_token[:, None]], -1)
+        wanted = functional.pad(names.ids.masked_fill(~names.mask, -100), (1, 0), value=logits.shape[-1] - 1)
+        return functional.cross_entropy(logits.flatten(0, 1), wanted.flatten())
