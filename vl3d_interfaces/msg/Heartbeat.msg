@@ -8,3 +8,5 @@ int64 revision
 int64 epoch
 # Seconds since sensor data last confirmed the scene. Zero for a map, which does not go stale.
 float64 age
+# Where the robot is, or else the latest sensor, looking along x.
+geometry_msgs/Pose[<=1] robot

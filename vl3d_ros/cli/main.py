@@ -7,6 +7,10 @@ import sys
 import typer
 
 from vl3d_ros.cli.annotate import annotate
+from vl3d_ros.cli.bench import bench
+from vl3d_ros.cli.demo import demo
+from vl3d_ros.cli.doctor import doctor
+from vl3d_ros.cli.download import download
 from vl3d_ros.cli.prepare import prepare
 from vl3d_ros.cli.querying import ask, ground
 from vl3d_ros.cli.synth import synth
@@ -21,12 +25,16 @@ def vl3d() -> None:
     """Find objects in a 3D scan, and answer questions about it."""
 
 
+app.command()(demo)
+app.command()(doctor)
 app.command()(ground)
 app.command()(ask)
 app.command()(synth)
 app.command()(train)
 app.command()(prepare)
 app.command()(annotate)
+app.command()(download)
+app.command()(bench)
 
 
 def main() -> None:

@@ -1,0 +1,11 @@
+# depthai-ros with the RGBD pipeline, whose depth is aligned to the colour camera.
+/**/scene_node:
+  ros__parameters:
+    sensors: [oak_d]
+    oak_d:
+      kind: depth
+      topic: /oak/stereo/image_raw
+      info_topic: /oak/stereo/camera_info
+      colour_topic: /oak/rgb/image_raw
+      min_range: 0.3
+      max_range: 4.0

@@ -1,0 +1,8 @@
+# OrbbecSDK_ROS2, started with depth_registration:=true and enable_colored_point_cloud:=true.
+/**/scene_node:
+  ros__parameters:
+    sensors: [orbbec]
+    orbbec:
+      kind: points
+      topic: /camera/depth_registered/points
+      max_range: 5.0

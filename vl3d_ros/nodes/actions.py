@@ -1,0 +1,167 @@
+"""Both ends of an action: ending a goal with a status, and calling a server that may be absent, slow or killed."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any
+
+from action_msgs.msg import GoalStatus
+from rclpy.action import ActionClient, ActionServer, CancelResponse
+from rclpy.node import Node
+from std_msgs.msg import String
+from vl3d_interfaces.msg import Status
+
+from vl3d_ros.errors import InputError, Vl3dError
+from vl3d_ros.nodes.running import Waiter
+from vl3d_ros.nodes.subscriptions import subscribe
+
+REPLY_TIMEOUT = 10.0
+KEEP_RESULTS = 60  # Seconds. Humble's default is 15 minutes, and a result may hold points.
+
+
+class RequestError(Vl3dError):
+    """A request ends without its result. `code` is one of the constants of `vl3d_interfaces/Status`."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Request:
+    """A goal being served. One that came as a line of text on a topic has no handle."""
+
+    def __init__(self, action: Any, goal: Any, handle: Any = None) -> None:
+        self.goal = goal
+        self.result = action.Result()
+        self.from_topic = handle is None
+        self._action = action
+        self._handle = handle
+        self._stopped = False
+
+    def stop(self) -> None:
+        """Cancel it from the server's side."""
+        self._stopped = True
+
+    def cancelled(self) -> bool:
+        return self._stopped or (self._handle is not None and self._handle.is_cancel_requested)
+
+    def feedback(self, **fields: Any) -> None:
+        if self._handle is not None:
+            self._handle.publish_feedback(self._action.Feedback(**fields))
+
+
+def serve(
+    node: Any, action: Any, name: str, topic: str, work: Callable[[Request], Any], done: Callable[[Request], None]
+) -> None:
+    """Serve the coroutine `work` as an action and as a String topic. It fills in the request's result, or raises.
+
+    `done` sees every request once it has its status.
+    """
+
+    async def complete(request: Request) -> bool:
+        succeeded = False
+        try:
+            await work(request)
+            succeeded = True
+        except RequestError as error:
+            request.result.status = Status(code=error.code, message=str(error))
+        except InputError as error:
+            request.result.status = Status(code=Status.INVALID, message=str(error))
+        except Exception as error:  # Whatever it was, it fails this request and not the node.
+            request.result.status = Status(code=Status.FAILED, message=f"{type(error).__name__}: {error}")
+        if not succeeded:
+            node.get_logger().warning(f"{name}: {describe(request.result.status)}")
+        done(request)
+        return succeeded
+
+    async def execute(handle: Any) -> Any:
+        request = Request(action, handle.request, handle)
+        if await complete(request):
+            handle.succeed()
+        elif handle.is_cancel_requested:
+            handle.canceled()
+        else:
+            handle.abort()
+        return request.result
+
+    ActionServer(
+        node, action, name, execute, cancel_callback=lambda _: CancelResponse.ACCEPT, result_timeout=KEEP_RESULTS
+    )
+    subscribe(
+        node,
+        String,
+        topic,
+        lambda line: node.executor.create_task(complete, Request(action, action.Goal(text=line.data))),
+    )
+
+
+def describe(status: Any) -> str:
+    return f"{status.code}: {status.message}" if status.message else status.code
+
+
+class Caller:
+    """An action client whose calls always end. Nothing in it spins, so a node may await it in a callback."""
+
+    def __init__(self, node: Node, waiter: Waiter, action: Any, name: str) -> None:
+        self.name = node.resolve_topic_name(name)
+        self._client = ActionClient(node, action, self.name)
+        self._waiter = waiter
+
+    def ready(self) -> bool:
+        return self._client.server_is_ready()
+
+    async def call(
+        self,
+        goal: Any,
+        cancelled: Callable[[], bool],
+        on_feedback: Callable[[Any], None] = lambda _: None,
+        timeout: float = math.inf,
+    ) -> Any:
+        """The server's response, with its `status` and `result`. A cancel or a time-out is passed on to the server."""
+        handle = await self._send(goal, cancelled, on_feedback)
+        deadline = time.monotonic() + timeout
+
+        def giving_up() -> bool:
+            return cancelled() or time.monotonic() > deadline
+
+        response = await self._response(handle, giving_up)
+        if response is not None:
+            return response
+        handle.cancel_goal_async()
+        if not cancelled():
+            raise RequestError(Status.FAILED, f"{self.name} gave no result within {timeout:g} s")
+        deadline = time.monotonic() + REPLY_TIMEOUT
+        response = await self._response(handle, lambda: time.monotonic() > deadline)
+        if response is None:
+            raise RequestError(Status.FAILED, f"{self.name} did not confirm the cancel, and may still be running")
+        return response
+
+    async def _send(self, goal: Any, cancelled: Callable[[], bool], on_feedback: Callable[[Any], None]) -> Any:
+        if not await self._waiter.until(lambda: self.ready() or cancelled(), REPLY_TIMEOUT / 2):
+            raise RequestError(Status.FAILED, f"no node serves {self.name}; `vl3d doctor` lists what is running")
+        if cancelled():
+            raise RequestError(Status.CANCELLED, "the request was cancelled")
+        sent = self._client.send_goal_async(goal, feedback_callback=lambda message: on_feedback(message.feedback))
+        sent.add_done_callback(self._waiter.poke)
+        if not await self._waiter.until(sent.done, REPLY_TIMEOUT):
+            # A goal that is accepted after all must not run unwatched.
+            sent.add_done_callback(lambda late: late.result().accepted and late.result().cancel_goal_async())
+            raise RequestError(Status.FAILED, f"{self.name} did not take the goal within {REPLY_TIMEOUT:g} s")
+        handle: Any = sent.result()
+        if not handle.accepted:
+            raise RequestError(Status.FAILED, f"{self.name} rejected the goal")
+        return handle
+
+    async def _response(self, handle: Any, giving_up: Callable[[], bool]) -> Any:
+        """None if the caller gave up first. It asks again now and then, as a restarted server only says so if asked."""
+        while not giving_up():
+            asked = handle.get_result_async()
+            asked.add_done_callback(self._waiter.poke)
+            await self._waiter.until(lambda asked=asked: asked.done() or giving_up(), REPLY_TIMEOUT / 2)  # type: ignore[misc]
+            if asked.done() and asked.result().status != GoalStatus.STATUS_UNKNOWN:
+                return asked.result()
+            if asked.done() or not self.ready():
+                raise RequestError(Status.FAILED, f"the node that served {self.name} stopped during the request")
+        return None

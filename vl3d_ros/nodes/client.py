@@ -1,0 +1,172 @@
+"""Talking to the running nodes from a Python program."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from geometry_msgs.msg import PoseStamped
+from rclpy.exceptions import InvalidTopicNameException
+from rclpy.validate_full_topic_name import validate_full_topic_name
+from std_srvs.srv import Trigger
+from vl3d_interfaces import msg
+from vl3d_interfaces.action import Ask, Follow, Ground
+from vl3d_interfaces.srv import SceneFile
+
+from vl3d_ros import Answer, Grounding, InputError, Status, Turn, Viewer, Vl3dError
+from vl3d_ros.nodes import NAMESPACE
+from vl3d_ros.nodes.actions import REPLY_TIMEOUT, Caller, describe
+from vl3d_ros.nodes.conversions import candidate_of, pose_matrix, viewer_pose
+from vl3d_ros.nodes.running import Waiter, private_node, spin_until
+from vl3d_ros.requests import check_text
+
+OnFeedback = Callable[[Any], None]
+
+
+def absolute_namespace(namespace: str) -> str:
+    """ "robot/vl3d" as "/robot/vl3d". Empty is the default namespace."""
+    name = "/" + (namespace.strip("/") or NAMESPACE)
+    try:
+        validate_full_topic_name(name)
+    except InvalidTopicNameException:
+        raise InputError(f"{namespace!r} is not a valid ROS namespace") from None
+    return name
+
+
+class Client:
+    """Each call blocks, and returns the action's result message: compare its `status.code` with `msg.Status`.
+
+    A node that is absent, or stops or overruns `timeout` seconds, raises `Vl3dError`. Ctrl-C cancels the goal. A viewer
+    is a `Viewer` in the scene's frame or a PoseStamped in any frame; the default is the robot.
+    """
+
+    def __init__(self, namespace: str = NAMESPACE, timeout: float = 120.0) -> None:
+        self._exit = ExitStack()
+        self._timeout = timeout
+        self._cancelled = False
+        self._callers: dict[str, Caller] = {}
+        self.node = self._exit.enter_context(private_node("client", namespace=absolute_namespace(namespace)))
+        self._waiter = Waiter(self.node)
+
+    def __enter__(self) -> Client:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._exit.close()
+
+    def ground(self, text: str, viewer: Any = None, history: Sequence[Turn] = (), include_points: bool = False) -> Any:
+        return self._call(Ground, "ground", Ground.Goal(**_goal(text, viewer, history), include_points=include_points))
+
+    def ask(self, text: str, viewer: Any = None, history: Sequence[Turn] = (), include_points: bool = False) -> Any:
+        return self._call(Ask, "ask", Ask.Goal(**_goal(text, viewer, history), include_points=include_points))
+
+    def follow(
+        self, text: str, viewer: Any = None, history: Sequence[Turn] = (), on_feedback: OnFeedback | None = None
+    ) -> Any:
+        """It takes as long as the drive does."""
+        return self._call(Follow, "follow", Follow.Goal(**_goal(text, viewer, history)), on_feedback)
+
+    def cancel(self) -> None:
+        """Cancel the call that is under way, from a feedback callback or another thread."""
+        self._cancelled = True
+        self._waiter.poke()
+
+    def save_scene(self, path: str | Path = "") -> None:
+        self._request(SceneFile, "save_scene", path=str(path))
+
+    def load_scene(self, path: str | Path = "") -> None:
+        self._request(SceneFile, "load_scene", path=str(path))
+
+    def reset_scene(self) -> None:
+        self._request(Trigger, "reset_scene")
+
+    def _call(self, action: Any, name: str, goal: Any, on_feedback: OnFeedback | None = None) -> Any:
+        if name not in self._callers:
+            self._callers[name] = Caller(self.node, self._waiter, action, name)
+        self._cancelled, timeout = False, math.inf if action is Follow else self._timeout
+        call = self._callers[name].call
+        task = self.node.executor.create_task(
+            call, goal, lambda: self._cancelled, on_feedback or (lambda _: None), timeout
+        )
+        try:
+            spin_until(self.node, task.done, math.inf)
+        finally:
+            if not task.done():  # Interrupted.
+                self.cancel()
+                spin_until(self.node, task.done, REPLY_TIMEOUT)
+        return task.result().result
+
+    def _request(self, service: Any, name: str, **fields: str) -> None:
+        client = self.node.create_client(service, name)
+        try:
+            if not client.wait_for_service(REPLY_TIMEOUT / 2):
+                raise Vl3dError(f"no node serves {self.node.get_namespace()}/{name}")
+            response = client.call_async(service.Request(**fields))
+            if not spin_until(self.node, response.done, self._timeout):
+                raise Vl3dError(f"{name} gave no reply within {self._timeout:g} s")
+        finally:
+            self.node.destroy_client(client)
+        if not response.result().success:
+            raise InputError(response.result().message)
+
+
+def _goal(text: str, viewer: Any, history: Sequence[Turn]) -> dict[str, Any]:
+    if isinstance(viewer, Viewer):
+        viewer = PoseStamped(pose=viewer_pose(viewer))
+    return {
+        "text": check_text(text),
+        "viewer": [] if viewer is None else [viewer],
+        "history": [msg.Turn(text=check_text(turn.text), reply=turn.reply) for turn in history],
+    }
+
+
+def grounding_of(text: str, result: Any) -> Grounding:
+    """A Ground result as the library's type. One that holds no grounding raises `Vl3dError`."""
+    if result.status.code not in tuple(Status):
+        raise Vl3dError(describe(result.status))
+    candidates = tuple(candidate_of(detection, result.up) for detection in result.candidates)
+    return Grounding(
+        text, Status(result.status.code), candidates, result.match_count, _notes(result, result.candidates)
+    )
+
+
+def answer_of(text: str, result: Any) -> Answer:
+    """An Ask result as the library's type. One that holds no answer raises `Vl3dError`."""
+    if result.status.code != msg.Status.ANSWERED:
+        raise Vl3dError(describe(result.status))
+    evidence = tuple(candidate_of(detection, result.up) for detection in result.evidence)
+    return Answer(text, result.answer, evidence, _notes(result, result.evidence))
+
+
+def _notes(result: Any, detections: Sequence[Any]) -> tuple[str, ...]:
+    if detections and abs(pose_matrix(detections[0].bbox.center)["xyz".index(result.up[-1]), :3]).max() < 0.999:
+        return (
+            *result.notes,
+            f"{result.header.frame_id} is tilted, and only the action's result holds the boxes' tilt",
+        )
+    return tuple(result.notes)
+
+
+class RemoteEngine:
+    """The engine's two verbs, on the scene that a running query node holds."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+
+    def ground(self, text: str, viewer: Viewer | None = None, history: Sequence[Turn] = ()) -> Grounding:
+        return grounding_of(text, self._client.ground(text, viewer, history))
+
+    def ask(self, text: str, viewer: Viewer | None = None, history: Sequence[Turn] = ()) -> Answer:
+        return answer_of(text, self._client.ask(text, viewer, history))
+
+
+@contextmanager
+def remote_engine(namespace: str = NAMESPACE) -> Iterator[RemoteEngine]:
+    with Client(namespace) as client:
+        yield RemoteEngine(client)

@@ -1,0 +1,81 @@
+"""Listening to TF."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from tf2_msgs.msg import TFMessage
+
+from vl3d_ros.errors import InputError
+from vl3d_ros.nodes.conversions import pose_matrix
+from vl3d_ros.nodes.running import every
+from vl3d_ros.nodes.subscriptions import MatchedSubscription, deserialize, subscribe
+from vl3d_ros.sensors.transforms import TransformBuffer, TransformError, nanoseconds
+
+
+class TfListener:
+    """Calls back with each TF message and whether it is static."""
+
+    def __init__(self, node: Node, callback: Callable[[Any, bool], object]) -> None:
+        self.malformed = 0
+        self._callback = callback
+        MatchedSubscription(node, [TFMessage], "/tf", self._receive, depth=100)
+        # Some bag players and bridges send static transforms unlatched, beside publishers that latch theirs.
+        for durability in (DurabilityPolicy.TRANSIENT_LOCAL, DurabilityPolicy.VOLATILE):
+            qos = QoSProfile(depth=100, durability=durability)
+            subscribe(node, TFMessage, "/tf_static", lambda message: callback(message, True), qos)
+
+    def _receive(self, data: bytes, kind: Any) -> None:
+        try:
+            self._callback(deserialize(data, kind), False)
+        except InputError:
+            self.malformed += 1
+
+
+class Frames:
+    """The TF tree, for the nodes that do not fuse. `on_time_jump` is called when a bag loops."""
+
+    def __init__(self, node: Node, on_time_jump: Callable[[], None]) -> None:
+        self.buffer = TransformBuffer()
+        self._clock = node.get_clock()
+        self._latest = 0
+        self._on_time_jump = on_time_jump
+        TfListener(node, self._add)
+        every(node, 0.5, self._watch_clock)
+
+    def find(self, target: str, source: str, stamp: int | None = None) -> np.ndarray | None:
+        """(4, 4) from `source` to `target`, at `stamp` or else the newest. None if TF cannot tell."""
+        if target == source:
+            return np.eye(4)
+        with contextlib.suppress(TransformError):
+            return self.buffer.lookup(target, source, stamp)
+        return None
+
+    def place(self, pose: Any, frame: str) -> np.ndarray:
+        """A PoseStamped as a (4, 4) in `frame`. An empty frame id means that frame, and a zero stamp the newest TF."""
+        matrix = pose_matrix(pose.pose)
+        if pose.header.frame_id in ("", frame):
+            return matrix
+        return self.buffer.lookup(frame, pose.header.frame_id, nanoseconds(pose.header.stamp) or None) @ matrix
+
+    def robot(self, frame: str, robot_frame: str, heartbeat: Any) -> np.ndarray | None:
+        """The robot's pose in `frame`. A sensor that is carried by hand has only the pose in the heartbeat."""
+        pose = self.find(frame, robot_frame)
+        if pose is None and heartbeat is not None and heartbeat.robot and heartbeat.header.frame_id == frame:
+            return pose_matrix(heartbeat.robot[0])
+        return pose
+
+    def _add(self, message: Any, static: bool) -> None:
+        self._watch_clock()
+        self.buffer.add_message(message, static)
+
+    def _watch_clock(self) -> None:
+        before, self._latest = self._latest, self._clock.now().nanoseconds
+        if self._latest < before - 500_000_000:
+            self.buffer.clear_dynamic()
+            self._on_time_jump()

@@ -1,0 +1,100 @@
+"""Spinning a node in this process, and waiting inside its callbacks without blocking it."""
+
+from __future__ import annotations
+
+import math
+import signal
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+from uuid import uuid4
+
+import rclpy
+from rclpy.clock import Clock, ClockType
+from rclpy.context import Context
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+from rclpy.task import Future
+
+
+def run(make_node: Callable[[], Any]) -> None:
+    """Spin until SIGINT or SIGTERM, then call the node's `close` while it can still send and receive.
+
+    One thread spins: rclpy's multi-threaded executor is far slower under sensor load.
+    """
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda received, _: signals.append(received))
+    executor = SingleThreadedExecutor()
+    node = make_node()
+    executor.add_node(node)
+    while not signals:
+        executor.spin_once()  # Each node has a timer on the steady clock, so this returns.
+    node.close()
+    node.destroy_node()
+    rclpy.shutdown()
+
+
+@contextmanager
+def private_node(name: str, **options: Any) -> Iterator[Any]:
+    """A node with a context and an `executor` of its own, which leaves the program's own use of rclpy alone."""
+    context = Context()
+    rclpy.init(context=context, signal_handler_options=SignalHandlerOptions.NO)
+    executor = SingleThreadedExecutor(context=context)
+    node = Node(f"{name}_{uuid4().hex[:6]}", context=context, start_parameter_services=False, **options)
+    executor.add_node(node)
+    try:
+        yield node
+    finally:
+        executor.shutdown()
+        node.destroy_node()
+        context.shutdown()
+
+
+def spin_until(node: Any, condition: Callable[[], object], timeout: float) -> bool:
+    """For a program's main thread, never a callback. Whether the condition came true in time."""
+    deadline = time.monotonic() + timeout
+    while not condition():
+        if time.monotonic() >= deadline:
+            return False
+        node.executor.spin_once(timeout_sec=0.02)
+    return True
+
+
+def every(node: Node, period: float, callback: Callable[[], object]) -> Any:
+    """A timer that also runs while simulated time stands still."""
+    return node.create_timer(period, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+
+class Waiter:
+    """Lets a coroutine on the node's executor wait for a condition."""
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._waits: dict[Any, tuple[Callable[[], object], float]] = {}
+        self._guard = node.create_guard_condition(self._check)
+        self._timer = every(node, 0.05, self._check)
+
+    def poke(self, *_: object) -> None:
+        """Check the conditions now, not at the next poll. Any thread may call this."""
+        self._guard.trigger()
+
+    async def until(self, condition: Callable[[], object], timeout: float = math.inf) -> bool:
+        """Whether the condition came true in time."""
+        if condition():
+            return True
+        future: Any = Future(executor=self._node.executor)
+        self._waits[future] = (condition, time.monotonic() + timeout)
+        self._timer.reset()
+        return await future
+
+    def _check(self) -> None:
+        for future, (condition, deadline) in list(self._waits.items()):
+            if (met := bool(condition())) or time.monotonic() >= deadline:
+                del self._waits[future]
+                future.set_result(met)
+        if not self._waits:
+            self._timer.cancel()
