@@ -20,7 +20,7 @@ class AnswererConfig:
     """The nouns that training taught. Objects are named by the image-text model when a question is about another."""
     width: int = 160
     heads: int = 5
-    hidden: int = 448
+    hidden: int = 352
     dropout: float = 0.0
     layers: int = 3
     queries: int = 16
