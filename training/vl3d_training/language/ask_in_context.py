@@ -72,14 +72,14 @@ def _situation(speaker: Speaker) -> tuple[str, Pose, int] | None:
     names = [name for index in chosen if (name := speaker.landmark(index))]
     if len(names) < 2:
         return None
-    index, item = chosen[0], layout.objects[chosen[0]]
+    index, size, front = chosen[0], layout.objects[chosen[0]].box.size, layout.fronts[chosen[0]]
     x, y = layout.xy[index]
-    if item.facing is not None and layout.kinds[index] in _SITTABLE:
-        return speaker.say(phrases.SITUATIONS["seated"], a=names[0]), (x, y, item.facing), index
+    if front is not None and layout.kinds[index] in _SITTABLE:
+        return speaker.say(phrases.SITUATIONS["seated"], a=names[0]), (x, y, front), index
     # Someone who is "at" a thing stands at its front, or else on the side that faces the room.
-    outward = bearing((x, y), layout.centre) if item.facing is None else item.facing
+    outward = bearing((x, y), layout.centre) if front is None else front
     cos, sin = math.cos(outward), math.sin(outward)
-    reach = (abs(cos) * item.box.size[0] + abs(sin) * item.box.size[1]) / 2 + _ARMS_LENGTH
+    reach = (abs(cos) * size[0] + abs(sin) * size[1]) / 2 + _ARMS_LENGTH
     spot, (x0, y0, x1, y1) = (x + reach * cos, y + reach * sin), layout.extent
     inward = (layout.centre[0] - x) * cos + (layout.centre[1] - y) * sin
     if inward < 0.8 or not (x0 < spot[0] < x1 and y0 < spot[1] < y1):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from vl3d_training.kinds import ROOM_KINDS
 from vl3d_training.language import facts, nouns, vocabulary
 from vl3d_training.language import question_phrases as phrases
@@ -97,7 +99,7 @@ def count_related(speaker: Speaker) -> Question | None:
     layout = speaker.layout
     relation = speaker.say("at|at|at|on|on|on|near|above|under")
     truth = layout.relations[relation]
-    pairs = [pair for pair in zip(*(axis.tolist() for axis in truth.sure.nonzero()), strict=True)]
+    pairs = np.argwhere(truth.sure).tolist()
     if not pairs:
         return None
     index, anchor = speaker.rng.choice(pairs)

@@ -130,7 +130,7 @@ def what_is_related(speaker: Speaker) -> Question | None:
 
 def what_is_on_nothing(speaker: Speaker) -> Question | None:
     about = any_subject(speaker)
-    if about is None or facts.bare(speaker, about.index, [about.index]) is None:
+    if about is None or facts.empty(speaker, about.index, [about.index]) is None:
         return None
     return question(speaker.say(phrases.WHAT_IS, relation="on", **about.slots), ["nothing"], (), "what_on")
 

@@ -41,8 +41,8 @@ def colour_name(rgb: Sequence[float]) -> str:
     # Dark surfaces need more saturation to show a hue, since noise alone gives them some.
     if value < 0.12 or (value < 0.25 and saturation < 0.36):
         return "black"
-    if saturation < (0.17 if warm else 0.13 if value > 0.45 else 0.2):
-        return "white" if value > 0.63 else "grey" if value > 0.27 else "black"
+    if saturation < (0.13 if value > 0.45 and not warm else 0.19):
+        return "white" if value > 0.59 else "grey" if value > 0.29 else "black"
     if hue < 12 or hue > 335:
         if saturation < 0.45:
             return "pink" if value > 0.55 else "brown"
@@ -72,9 +72,9 @@ def could_be_called(rgb: Sequence[float], own_name: str, name: str) -> bool:
         return True
     luma = brightness(rgb)
     if name == "black":
-        return luma < 85 and (own_name == "grey" or luma < 55)
+        return luma < 95 and (own_name == "grey" or luma < 55)
     if name == "white":
-        return (luma > 125 and own_name in ("grey", "beige")) or luma > 190
+        return (luma > 115 and own_name in ("grey", "beige")) or luma > 190
     if name == "grey" and own_name in ("black", "white"):
         return 42 < luma < 190
     return name in NEIGHBOURS[own_name] or (own_name == "black" and luma > 35 and name in ("brown", "blue"))

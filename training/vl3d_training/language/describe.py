@@ -5,25 +5,35 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from vl3d_training.language import facts, views
 from vl3d_training.language.facts import Fact, Finder
+from vl3d_training.language.layout import Layout
 from vl3d_training.language.speaker import Speaker
 
+RELATIONS = ("near", "on", "under", "above", "holds", "at", "seats", "facing", "opposite")
+PLACES = {
+    "corner": ("corner",),
+    "middle": ("middle",),
+    "wall": ("against_wall", "on_wall"),
+    "floor": ("on_floor", "on_ceiling"),
+}
 FINDERS: dict[str, Finder] = {
     "closest": facts.by_distance("closest"),
     "farthest": facts.by_distance("farthest"),
-    **{name: facts.related(name) for name in ("near", "on", "under", "above", "holds", "at", "seats", "facing")},
+    "closest_any": facts.closest_to_any,
+    **{name: facts.related(name) for name in RELATIONS},
+    "at_end": facts.at_end,
+    "on_side": views.on_side,
     "not_near": facts.unrelated("near"),
     "not_on": facts.unrelated("on"),
     "off_wall": facts.off_wall,
-    "bare": facts.bare,
+    "empty": facts.empty,
     "alone": facts.alone,
     "surrounded": facts.surrounded,
     "between": facts.between,
-    "corner": facts.placed("corner"),
-    "middle": facts.placed("middle"),
-    "wall": facts.placed("against_wall", "on_wall"),
-    "floor": facts.placed("on_floor", "on_ceiling"),
+    **{name: facts.placed(*keys) for name, keys in PLACES.items()},
     "colour": facts.coloured,
     "shade": facts.superlative("darkest", "lightest"),
     "shape": facts.shaped,
@@ -40,7 +50,7 @@ FINDERS: dict[str, Finder] = {
 }
 _SURROUNDINGS = {
     "near": 6, "side": 7, "on": 8, "at": 6, "holds": 3, "under": 3, "above": 5, "wall": 2, "corner": 3, "middle": 3,
-    "between": 2, "floor": 1, "facing": 1.5, "seats": 1, "surrounded": 4,
+    "between": 2, "floor": 1, "facing": 1.5, "seats": 1, "surrounded": 4, "at_end": 2, "on_side": 3, "opposite": 1,
 }  # fmt: skip
 _LOOKS = {"colour": 0.6, "shape": 0.25, "sized": 0.2, "detail": 0.25}
 
@@ -54,9 +64,19 @@ class Description:
     peers: Sequence[int]
     facts: tuple[Fact, ...] = ()
 
-    @property
-    def anchors(self) -> tuple[int, ...]:
-        return tuple(dict.fromkeys(anchor for fact in self.facts for anchor in fact.anchors if anchor != self.target))
+
+def likely_targets(layout: Layout, family: str) -> list[int] | None:
+    """The objects with a twin that a fact of this family could be about, where the layout already knows that."""
+    relation = {"on_side": "on", "surrounded": "seats"}.get(family, family)
+    if relation in RELATIONS:
+        applies = layout.relations[relation].sure.any(1).tolist()
+    elif family in PLACES:
+        applies = np.any([layout.places[key].sure for key in PLACES[family]], axis=0).tolist()
+    elif family == "shape":
+        applies = [item.shape for item in layout.objects]
+    else:
+        return None
+    return [i for i in layout.named if applies[i] and any(layout.members[word][1:] for word in layout.words[i])]
 
 
 def single_out(speaker: Speaker, target: int, peers: Sequence[int], family: str) -> tuple[Fact, ...] | None:
@@ -86,6 +106,7 @@ def _repeats(fact: Fact, said: Sequence[Fact]) -> bool:
         fact.key == other.key
         or not set(fact.anchors).isdisjoint(other.anchors)
         or (fact.view_dependent and bool(other.faced))
+        or (fact.key == "corner" and other.key == "against_wall")
         for other in said
     )
 
@@ -105,11 +126,13 @@ def with_surroundings(speaker: Speaker, target: int, said: Sequence[Fact], count
 def with_looks(speaker: Speaker, target: int, peers: Sequence[int], said: Sequence[Fact]) -> tuple[Fact, ...]:
     """The facts, with perhaps a few more about what the object looks like."""
     chosen = list(said)
+    # An adjective that rules out a rival would change what "the second from the left" counts.
+    counted = any(other.key in ("nth", "centremost") for other in said)
+    compared = {facts.SUPERLATIVES[other.key][0] for other in said if other.key in facts.SUPERLATIVES}
+    settled = {"sized": bool(compared), "colour": "brightness" in compared}
     for family, share in _LOOKS.items():
-        fact = FINDERS[family](speaker, target, peers) if speaker.chance(share) else None
-        # An adjective that rules out a rival would change what "the second from the left" counts.
-        counted = any(other.key in ("nth", "centremost") for other in said)
+        wanted = speaker.chance(share) and not settled.get(family)
+        fact = FINDERS[family](speaker, target, peers) if wanted else None
         if fact and not _repeats(fact, chosen) and not (counted and len(fact.fits) < len(peers)):
-            if family != "sized" or not any(other.key in facts.SUPERLATIVES for other in said):
-                chosen.append(fact)
+            chosen.append(fact)
     return tuple(chosen)

@@ -88,6 +88,20 @@ def by_distance(key: str) -> Finder:
     return find
 
 
+def closest_to_any(speaker: Speaker, target: int, rivals: Sequence[int]) -> Fact | None:
+    """ "closest to the windows"."""
+    layout, others = speaker.layout, [rival for rival in rivals if rival != target]
+    word = speaker.noun(speaker.any_object(repeated=True))
+    members = layout.members[word]
+    if not others or not 1 < len(members) < 5 or not set(members).isdisjoint(rivals):
+        return None
+    distance = layout.distance[:, members]
+    if distance[others].min() - distance[target].min() < DISTANCE_MARGIN:
+        return None
+    text = nouns.indefinite(word) if speaker.chance(0.3) else f"the {nouns.plural(word)}"
+    return Fact("closest", [target], (members[distance[target].argmin()],), text, among=len(rivals))
+
+
 def salient(speaker: Speaker, indices: Sequence[int]) -> int:
     """One of the objects, and more often a large one."""
     volume = speaker.layout.measures["volume"]
@@ -107,7 +121,11 @@ def related(relation: str) -> Finder:
             return None
         anchor = salient(speaker, options)
         mention = speaker.mention(anchor, another=layout.kinds[anchor] == layout.kinds[target])
-        key = "in" if relation == "on" and layout.kinds[anchor] in vocabulary.CONTAINERS else relation
+        key = relation
+        if relation == "on" and layout.is_within(target, anchor):
+            key = "in" if layout.kinds[anchor] in vocabulary.CONTAINERS | {"shelf"} else "upon"
+        elif relation == "holds" and layout.is_within(anchor, target):
+            key = "carries"
         return Fact(key, possibly_related(layout, relation, rivals, mention.members), (anchor,), mention.text)
 
     return find
@@ -150,11 +168,11 @@ def off_wall(speaker: Speaker, target: int, rivals: Sequence[int]) -> Fact | Non
     return None if possible[target] else Fact("off_wall", [rival for rival in rivals if not sure[rival]])
 
 
-def bare(speaker: Speaker, target: int, rivals: Sequence[int]) -> Fact | None:
+def empty(speaker: Speaker, target: int, rivals: Sequence[int]) -> Fact | None:
     sure, possible = speaker.layout.relations["holds"]
     if possible[target].any() or speaker.layout.kinds[target] not in vocabulary.TABLES | vocabulary.SEATS:
         return None
-    return Fact("bare", [rival for rival in rivals if not sure[rival].any()])
+    return Fact("empty", [rival for rival in rivals if not sure[rival].any()])
 
 
 def alone(speaker: Speaker, target: int, rivals: Sequence[int]) -> Fact | None:
@@ -178,6 +196,29 @@ def surrounded(speaker: Speaker, target: int, rivals: Sequence[int]) -> Fact | N
     fits = [rival for rival in rivals if possible[rival, members].sum() >= 2]
     count = speaker.say("|||several|{n}", n=number_word(len(seats)))
     return Fact("surrounded", fits, tuple(seats), f"{count} {nouns.plural(word)}")
+
+
+def at_end(speaker: Speaker, target: int, rivals: Sequence[int]) -> Fact | None:
+    """ "at the end of the table", "at the foot of the bed"."""
+    layout = speaker.layout
+    for anchor in (*layout.related(target, "at"), *layout.related(target, "near")):
+        front, is_bed = layout.fronts[anchor], layout.kinds[anchor] == "bed"
+        size = layout.objects[anchor].box.size
+        axis = int(size[1] > size[0])
+        if size[axis] < 1.3 * size[1 - axis] or not (layout.kinds[anchor] == "table" or (is_bed and front is not None)):
+            continue
+        offset = [layout.xy[target][i] - layout.xy[anchor][i] for i in (0, 1)]
+        at_head = is_bed and front is not None and offset[0] * math.cos(front) + offset[1] * math.sin(front) < 0
+        if abs(offset[axis]) > size[axis] / 2 and abs(offset[1 - axis]) < 0.4 * size[1 - axis] and not at_head:
+            mention = speaker.mention(anchor, another=layout.kinds[anchor] == layout.kinds[target])
+            fits = [
+                rival
+                for rival in possibly_related(layout, "near", rivals, mention.members)
+                if possibly_related(layout, "near", [rival], [m for m in mention.members if m != anchor])
+                or abs(layout.xy[rival][axis] - layout.xy[anchor][axis]) > 0.42 * size[axis]
+            ]
+            return Fact("at_foot" if is_bed else "at_end", fits, (anchor,), mention.text)
+    return None
 
 
 def angle_at(layout: Layout, index: int, a: int, b: int) -> float:

@@ -8,6 +8,7 @@ target out only if they are not even possible for the others.
 from __future__ import annotations
 
 from collections.abc import Collection
+from itertools import accumulate
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -42,6 +43,10 @@ class Layout:
         self._name_objects()
         self.balanced_nouns: dict[str, float] = {}  # Filled in by the first question about existence.
 
+        self.fronts = [
+            item.facing if kind in vocabulary.HAS_FRONT else None
+            for item, kind in zip(objects, self.kinds, strict=True)
+        ]
         coloured = room.cloud.rgb is not None
         self.rgb = [o.colour if coloured else None for o in objects]
         self.colours = [None if rgb is None else colour_name(rgb) for rgb in self.rgb]
@@ -86,6 +91,11 @@ class Layout:
             self.words.append(nouns.word_weights(kind, kind, self.room_kind) if kind in plain else words)
             if kind:
                 self.by_kind.setdefault(kind, []).append(index)
+        groups = list(self.by_kind.values())
+        even = [vocabulary.INTEREST.get(kind, 1.0) for kind in self.by_kind]
+        repeated = [weight * min(len(group), 4) ** 2 for weight, group in zip(even, groups, strict=True)]
+        # Cumulative weights of the kinds, without and with favour to those that occur more than once.
+        self.draws = [(groups, list(accumulate(weights))) for weights in (even, repeated)]
         self._heads = {name.split()[-1].removesuffix("s") for name in self.names if name}
 
     def lacks(self, word: str) -> bool:
@@ -99,6 +109,10 @@ class Layout:
         """Whether anyone might give the object this colour. Without colour, that cannot be ruled out."""
         rgb, own = self.rgb[index], self.colours[index]
         return rgb is None or own is None or could_be_called(rgb, own, colour)
+
+    def is_within(self, index: int, support: int) -> bool:
+        """Whether an object rests well below the top of its support, as a book does on a shelf."""
+        return bool(self._low[index, 2] < self._high[support, 2] - 0.2)
 
     def related(self, index: int, relation: str) -> list[int]:
         """The named objects that this one surely has the relation to."""
@@ -135,7 +149,7 @@ class Layout:
         seated = self._among(vocabulary.SEATS)[:, None] & self._among(vocabulary.TABLES)
         at = Truth(seated & (self.gap < 0.25), (self.gap < 0.8) & others)
         self.side_by_side = side_by_side
-        relations = {"on": on, "above": above, "under": under, "near": near, "at": at, "facing": self._facing()}
+        relations = {"on": on, "above": above, "under": under, "near": near, "at": at} | self._by_fronts()
         relations = {name: Truth(sure, sure | possible) for name, (sure, possible) in relations.items()}
         return relations | {"holds": relations["on"].converse, "seats": relations["at"].converse}
 
@@ -155,12 +169,16 @@ class Layout:
         on_rug = (covered > 0.2) & self._among({"rug"}) & others & (rise < 0.1)
         return Truth(sure, sure | raised & (covered > 0.3) & (rise < 0.15) | on_rug)
 
-    def _facing(self) -> Truth:
-        yaw = np.array([np.nan if o.facing is None else o.facing for o in self.objects], float)[:, None]
+    def _by_fronts(self) -> dict[str, Truth]:
+        yaw = np.array([np.nan if front is None else front for front in self.fronts], float)[:, None]
         cosine = (self._offset[0] * np.cos(yaw) + self._offset[1] * np.sin(yaw)) / self.distance.clip(0.01)
         large = self._sizes.max(1) > 0.6
         sure = (cosine > 0.92) & (self.gap < 2) & self._among(vocabulary.CAN_FACE)[:, None] & large & self.side_by_side
-        return Truth(sure, ~(cosine < 0.3))
+        opposite = (cosine > 0.95) & (cosine.T > 0.95) & (self.gap > 1) & large & large[:, None]
+        return {
+            "facing": Truth(sure, ~(cosine < 0.3)),
+            "opposite": Truth(opposite, ~(cosine.T < 0.4) & (self.gap > 0.4)),
+        }
 
     def _places(self) -> dict[str, Truth]:
         start, end = np.array(self.extent[:2]), np.array(self.extent[2:])

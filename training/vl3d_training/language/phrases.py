@@ -22,8 +22,9 @@ def _side(side: str) -> Phrasing:
     """Something to the left of a bed has the bed on its right."""
     other = "right" if side == "left" else "left"
     return Phrasing(
-        after=f"(to the|to the|to the|on the|just to the|) {side} of {{a}}|(to|on) the {side}( side| hand side|) of {{a}}",
-        sentence=f"{{a}} is (to|on) (the {other} of {{them}}|its {other})|there is {{a}} to (the {other} of {{them}}|its {other})",
+        after=f"(to the|to the|to the|on the|just to the|) {side} of {{a}}|(to the|to the|on the|) {side} of {{a}}|"
+        f"(to|on) the {side} (side|side|hand side) of {{a}}",
+        sentence=f"({{a}} is|there is {{a}}) (to|on) (the {other} of {{them}}|its {other})",
     )
 
 
@@ -49,7 +50,7 @@ FACTS = {
     ),
     "farthest": Phrasing(
         after="farthest from {a}|farthest from {a}|furthest from {a}|(farth|furth){er} (away |)from {a}|"
-        "(far|far away|most distant) from {a}|(that|which) {is} (the |)(farth|furth){er} (away |)from {a}",
+        "(the farthest|the furthest|most distant) from {a}|(that|which) {is} (the |)(farth|furth){er} (away |)from {a}",
         sentence="{it} {is} (the one |the |)(farth|furth){er} (away |)from {a}",
         predicate=False,
     ),
@@ -61,19 +62,29 @@ FACTS = {
     ),
     "not_near": Phrasing(
         after="(that {is} |which {is} |)(not|not|nowhere) near {a}|(that {is} |)not (next to|by|beside|close to) {a}|"
-        "away from {a}",
+        "(away|far|far away) from {a}",
         sentence="{it} {is} not (the one |)(next to|near|by|close to) {a}",
         predicate=False,
     ),
     "on": Phrasing(after="on {a}|on {a}|on {a}|on top of {a}|(sitting|resting|placed|lying) on( top of|) {a}|atop {a}"),
     "not_on": Phrasing(after="(that {is} |)not on {a}", sentence="{it} {is} not on {a}", predicate=False),
-    "in": Phrasing(after="(in|in|inside|on) {a}"),
+    "in": Phrasing(after="(in|on|on|inside|sitting in) {a}"),
+    "upon": Phrasing(after="(on|on|on|on|sitting on|lying on|resting on|placed on) {a}"),
+    "on_side": Phrasing(after="on the {b} (side|side|end|hand side) of {a}|on {a}, (on|to) the {b}"),
+    "carries": Phrasing(
+        after="with {a} on {them}|(with|holding) {a}|that {has} {a} on {them}",
+        sentence="{it} {has} {a} on {them}|there is {a} on {them}",
+        predicate=False,
+    ),
+    "at_end": Phrasing(after="at (the|the|one) end of {a}|at the head of {a}|on the short side of {a}"),
+    "at_foot": Phrasing(after="(at|at|by|near) the (foot|foot|end) of {a}"),
+    "opposite": Phrasing(after="(across from|across from|opposite|directly opposite|across the room from) {a}"),
     "holds": Phrasing(
         after="with {a} on (top of |){them}|with {a} on {them}|with {a}( on top|)|that {has} {a} on {them}|holding {a}",
         sentence="{it} {has} {a} on (top of |){them}|there is {a} (sitting |)on (top of |){them}|{a} is on {them}",
         predicate=False,
     ),
-    "bare": Phrasing(
+    "empty": Phrasing(
         before="empty", after="with nothing on {them}", sentence="there is nothing on {them}", predicate=False
     ),
     "under": Phrasing(
@@ -176,7 +187,7 @@ AMONG = (
     "there are {count} {nouns}(.|,) (choose|pick|select|i want|you want|it is) the {one}."
 )
 OF_THE = "the {before} of the {count} {nouns}"
-EVERY = "all (the|the|of the|) {before} {nouns} {after}|(every|each) {before} {noun} {after}|all the {before} {nouns} {after}"
+EVERY = "(all the {before} {nouns}|all (the|of the|) {before} {nouns}|(every|each) {before} {noun}) {after}"
 BOTH = "(both|both of the|the two) {before} {nouns} {after}"
 NEED = "(i want|i need|i would like|find something|find me a place|i need something|show me where) to {purpose}"
 THING = "thing|thing|object|object|item"
@@ -187,10 +198,16 @@ INTRODUCTION = (
 )
 DEFINITE_INTRODUCTION = "({this} {is}|{it} {is}|find|choose|look for|select|the object is|||) {some}."
 PREDICATE = "{it} {is} {rest}|{it} {is} {rest}|{it} {is} (located|placed|situated|positioned|found) {rest}"
-POSTURES = ("sitting", "resting", "placed", "lying", "hanging", "mounted", "facing", "turned", "pointed", "surrounded")
+# A phrase that starts with one of these cannot follow "is located" or "sits".
+NOT_PLACES = tuple(
+    "sitting resting placed lying hanging mounted facing turned pointed surrounded attached touching pulled".split()
+)
 ASIDES = (
     "{it} {is} (easy to see|in plain view|in this room|in good condition|hard to miss)|"
-    "{it} {is} in (the|this|a) {room}|{it} {is} in (the|this|a) {room}"
+    "{it} {is} in (the|this|a) {room}|{it} {is} in (the|this|a) {room}|"
+    "{it} {is} (on|at|towards) the (north|south|east|west|northern|southern|eastern|western) (side|end) of the room|"
+    "there is a (light switch|power outlet|cable|vent|sticker|power cord|socket|pipe) (nearby|near {them}|close by)|"
+    "{it} (looks|seems) (new|old|used|a bit blurry|clean|worn)|(part of {them}|one side) is (missing|hard to see)"
 )
 
 # The turn before a follow-up, about {a}.

@@ -17,7 +17,7 @@ COUNT = (
     "how many {nouns}( can you see| do you see| can be seen| does the room have| can you find|)?|"
     "(count the|what is the (total |)number of|tell me the number of) {nouns}" + _HERE + "?"
 )
-COUNT_RELATED = "how many {nouns} are (there |placed |located |||){relation} {a}?"
+COUNT_RELATED = "how many {nouns} are {relation} {a}?"
 COUNT_AT_TABLE = "how many {nouns} (surround|are surrounding) {a}?|{a} {is} surrounded by how many {nouns}?"
 COLOUR = (
     "what (color|color|color|colour) {is} {a}?|what (color|color|color|colour) {is} {a}?|"

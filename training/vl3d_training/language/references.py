@@ -5,11 +5,19 @@ from __future__ import annotations
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from vl3d_ros import Turn
 from vl3d_training.language import facts, nouns, phrases, vocabulary
 from vl3d_training.language.colours import NEIGHBOURS
-from vl3d_training.language.describe import FINDERS, Description, single_out, with_looks, with_surroundings
+from vl3d_training.language.describe import (
+    FINDERS,
+    Description,
+    likely_targets,
+    single_out,
+    with_looks,
+    with_surroundings,
+)
 from vl3d_training.language.facts import Fact
 from vl3d_training.language.layout import layout_of
 from vl3d_training.language.sentences import Sentence
@@ -17,16 +25,17 @@ from vl3d_training.language.speaker import Speaker, utterances
 from vl3d_training.language.wording import as_typed, tidy
 from vl3d_training.room import Reference, Room
 
-# How often each family is tried as the deciding fact. Those that seldom apply are tried more.
+# The weight of each family as the deciding fact. Those that few rooms allow come out rarer than their weight.
 _DECIDING = {
-    "closest": 13, "farthest": 8, "near": 9, "between": 4, "on": 6, "under": 4, "above": 4, "holds": 4, "at": 1.5,
-    "seats": 0.5, "surrounded": 0.5, "facing": 1, "corner": 4, "middle": 2, "wall": 2, "floor": 2, "colour": 7,
-    "shade": 2, "shape": 2, "size": 4, "height": 2, "level": 2, "side": 9, "order": 7, "faced": 5, "around_me": 2,
-    "from_me": 2, "not_near": 2, "not_on": 0.5, "off_wall": 0.5, "bare": 0.5, "alone": 1.5,
+    "closest": 11, "farthest": 6.5, "closest_any": 1.2, "near": 4, "between": 1.8, "on": 2.5, "under": 1.5,
+    "above": 1.5, "holds": 2, "at": 0.8, "at_end": 1.5, "seats": 0.4, "surrounded": 0.6, "facing": 0.8, "opposite": 0.4,
+    "corner": 2.5, "middle": 1.5, "wall": 1.2, "floor": 1, "colour": 3, "shade": 1, "shape": 1.5, "size": 2,
+    "height": 1, "level": 1, "side": 4.5, "on_side": 1.2, "order": 3, "faced": 2.3, "around_me": 0.8, "from_me": 1,
+    "not_near": 0.8, "not_on": 0.3, "off_wall": 0.3, "empty": 0.3, "alone": 0.6,
 }  # fmt: skip
-_VIEWER_SHARES = {"around_me": 1.0, "from_me": 1.0, "side": 0.3, "order": 0.3, "faced": 0.0}
-_LOOSE_SHARE = 0.55
-_ATTEMPTS = 6
+_VIEWER_SHARES = {"around_me": 1.0, "from_me": 1.0, "side": 0.25, "order": 0.3, "faced": 0.0}
+_LOOSE_SHARE = 0.66
+_ATTEMPTS = 4
 
 
 def generate_references(room: Room, rng: random.Random, count: int) -> list[Reference]:
@@ -66,19 +75,19 @@ def _bare_text(speaker: Speaker, noun: str) -> str:
     return phrase if phrase == noun else Sentence(speaker, noun).request(phrase, commands=0.7)
 
 
-def _describe(speaker: Speaker, family: str, repeated: bool = True) -> Description | None:
-    """An object that a fact of this family singles out: from others of its kind, if `repeated`."""
-    for _ in range(_ATTEMPTS):
-        target = speaker.any_object(repeated)
+def _describe(speaker: Speaker, family: str) -> Description | None:
+    """An object that a fact of this family singles out from others of its kind."""
+    likely = likely_targets(speaker.layout, family)
+    for target in speaker.objects(_ATTEMPTS, likely):
         noun = speaker.noun(target)
         peers = speaker.layout.members[noun]
-        if repeated and len(peers) == 1:
+        if len(peers) == 1:
             continue
         if family in _VIEWER_SHARES:
             speaker.pose = None
             if speaker.chance(_VIEWER_SHARES[family]):
                 speaker.stand(target if family in ("side", "order") else None)
-        for candidate in (target, *speaker.some(peers, 2)):
+        for candidate in speaker.some(peers, 3) if likely is None else [target]:
             if noun in speaker.layout.words[candidate] and (said := single_out(speaker, candidate, peers, family)):
                 return Description(candidate, noun, peers, said)
     return None
@@ -88,7 +97,7 @@ def _elaborated(speaker: Speaker, description: Description) -> tuple[Fact, ...]:
     """The description's facts, and for a loose speaker some that are not needed."""
     if not speaker.loose:
         return description.facts
-    said = with_surroundings(speaker, description.target, description.facts, speaker.rng.choice((0, 1, 1, 1, 2)))
+    said = with_surroundings(speaker, description.target, description.facts, speaker.rng.choice((0, 1, 1, 1, 2, 2)))
     return with_looks(speaker, description.target, description.peers, said)
 
 
@@ -97,8 +106,7 @@ def _worded(speaker: Speaker, noun: str, said: Sequence[Fact]) -> str:
     return sentence.at_length(said) if speaker.loose else sentence.brief(said)
 
 
-def _unique(speaker: Speaker) -> Reference | None:
-    family = speaker.pick(_DECIDING)
+def _unique(family: str, speaker: Speaker) -> Reference | None:
     if family in ("closest", "farthest") and speaker.chance(0.4):
         speaker.loose = False
     description = _describe(speaker, family)
@@ -108,7 +116,7 @@ def _unique(speaker: Speaker) -> Reference | None:
     text = _worded(speaker, description.noun, said)
     if family in ("closest", "farthest") and len(said) == 1 and not speaker.loose and speaker.chance(0.25):
         text = f"the {description.noun} {'closest to' if family == 'closest' else 'farthest from'} {said[0].a}"
-    return _reference(text, [description.target], description.peers, said, family)
+    return _reference(text, [description.target], description.peers, said, family.removesuffix("_any"))
 
 
 def _only_one(speaker: Speaker) -> Reference | None:
@@ -283,10 +291,10 @@ def _follow_up(speaker: Speaker) -> Reference | None:
 
 
 _MAKERS: dict[Callable[[Speaker], Reference | None], float] = {
-    _unique: 53,
-    _bare: 16,
-    _only_one: 10,
-    _absent_target: 8,
+    **{partial(_unique, family): weight for family, weight in _DECIDING.items()},
+    _bare: 17.5,
+    _only_one: 11,
+    _absent_target: 8.5,
     _absent_anchor: 2,
     _absent_colour: 1,
     _plural: 4.5,

@@ -79,12 +79,14 @@ class Sentence:
         speaker = self.speaker
         opening: list[Fact] = []
         rest: list[Fact] = []
+        # A colour that narrows a superlative has to come before it.
+        early = 1.0 if any(fact.among for fact in facts) else 0.75
         for fact in speaker.some(facts, len(facts)):
             is_adjective = not phrases.FACTS[fact.key].after
-            (opening if is_adjective and speaker.chance(0.8) else rest).append(fact)
+            (opening if is_adjective and speaker.chance(early) else rest).append(fact)
         parts = []
         if len(rest) > 1 and speaker.chance(0.35):
-            parts.append(self._statement(rest.pop(), f"{self.say('the|the|this')} {self.phrase(opening, '')}") + ".")
+            parts.append(self._opening(rest.pop(), opening) + ".")
         else:
             if len(rest) > 1 and phrases.FACTS[rest[-1].key].after and speaker.chance(0.4):
                 opening.append(rest.pop())
@@ -92,40 +94,48 @@ class Sentence:
             template = phrases.DEFINITE_INTRODUCTION if definite else phrases.INTRODUCTION
             parts.append(self.say(template, some=self.phrase(opening, "the" if definite else "a")))
         while rest:
-            subject = f"{self.say('the|the|this')} {self.noun}" if speaker.chance(0.22) else self.agreement["it"]
+            subject = f"{self.say('the|the|{this}')} {self.noun}" if speaker.chance(0.22) else self.agreement["it"]
             text = self._statement(rest.pop(), subject)
-            if rest and speaker.chance(0.55):
-                text += self._continuation(rest.pop())
+            if rest and speaker.chance(0.5):
+                text += self._continuation(rest.pop(), after_is=text.startswith(f"{subject} {self.agreement['is']}"))
             parts.append(text + ".")
-        if speaker.chance(0.04):
+        if speaker.chance(0.08):
             parts.append(self.say(phrases.ASIDES, room=speaker.layout.room_kind or "room") + ".")
         return self._with_view(" ".join(parts), facts)
 
-    def _statement(self, fact: Fact, subject: str) -> str:
-        """A clause that states a fact. A subject other than "it" is always spoken, since it may be the only noun."""
-        phrasing, it = phrases.FACTS[fact.key], self.agreement["it"]
-        if phrasing.sentence and (not (phrasing.after and phrasing.predicate) or self.speaker.chance(0.2)):
-            text = self.say(phrasing.sentence, fact, it=subject)
-            return text if subject == it or subject in text else f"look for {subject}. {text}"
-        if not phrasing.after:
-            adjective = self.say(phrasing.before, fact)
-            return self.say("{it} {is} the {x} one" if phrasing.definite else "{it} {is} {x}", it=subject, x=adjective)
-        rest = self.say(phrasing.after, fact)
-        if phrasing.definite and self.speaker.chance(0.6):
-            return self.say("{it} {is} the one {rest}", it=subject, rest=rest)
-        if rest.startswith(phrases.POSTURES):
-            return self.say("{it} {is} {rest}", it=subject, rest=rest)
-        if self.agreement is _SINGULAR and self.speaker.chance(0.15):
-            return self.say(
-                "(it's|it's|its|it sits|) {rest}" if subject == it else "{it} sits {rest}", it=subject, rest=rest
-            )
-        return self.say(phrases.PREDICATE, it=subject, rest=rest)
+    def _opening(self, fact: Fact, adjectives: Sequence[Fact]) -> str:
+        """A first clause that names the target and states a fact: "there is a lamp on this white desk"."""
+        definite = any(adjective.among for adjective in adjectives)
+        subject = self.phrase(adjectives, "the" if definite else self.say("the|the|{this}"))
+        text = self._statement(fact, subject)
+        if subject in text:
+            return text
+        rest, pronoun = text.rpartition(" ")[::2]
+        if pronoun == self.agreement["them"] and not definite:
+            return f"{rest} {self.phrase(adjectives, self.agreement['this'])}"
+        return f"find {subject}. {text}"
 
-    def _continuation(self, fact: Fact) -> str:
+    def _statement(self, fact: Fact, subject: str) -> str:
         phrasing = phrases.FACTS[fact.key]
-        if phrasing.after and phrasing.predicate:
+        if phrasing.sentence and (not (phrasing.after and phrasing.predicate) or self.speaker.chance(0.2)):
+            return self.say(phrasing.sentence, fact, it=subject)
+        if not phrasing.after:
+            template = "{it} {is} the {rest} one" if phrasing.definite else "{it} {is} {rest}"
+            return self.say(template, it=subject, rest=self.say(phrasing.before, fact))
+        rest, template = self.say(phrasing.after, fact), phrases.PREDICATE
+        if phrasing.definite and self.speaker.chance(0.6):
+            template = "{it} {is} the one {rest}"
+        elif rest.startswith(phrases.NOT_PLACES):
+            template = "{it} {is} {rest}"
+        elif self.agreement is _SINGULAR and self.speaker.chance(0.15):
+            template = "(it's|it's|its|it sits|) {rest}" if subject == "it" else "{it} sits {rest}"
+        return self.say(template, it=subject, rest=rest)
+
+    def _continuation(self, fact: Fact, after_is: bool) -> str:
+        phrasing = phrases.FACTS[fact.key]
+        if after_is and phrasing.after and phrasing.predicate:
             return self.say(" and | and |, |, and | and {is} ") + self.say(phrasing.after, fact)
-        return self.say(" and |, and |, ") + self._statement(fact, self.agreement["it"])
+        return self.say(" and | and |, and |, ") + self._statement(fact, self.agreement["it"])
 
     def _with_view(self, text: str, facts: Sequence[Fact]) -> str:
         faced = next((fact.faced for fact in facts if fact.faced), None)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import random
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -18,7 +18,7 @@ T = TypeVar("T")
 _KINDS = tuple(vocabulary.WORDS)
 _MAIN_FURNITURE = sorted(vocabulary.MAIN_FURNITURE)
 _IDLE_VIEWER_SHARE = 0.12
-_DRAWS_EACH, _TRIES = 8, 4
+_DRAWS_EACH, _TRIES = 8, 3
 
 
 @dataclass(frozen=True)
@@ -76,12 +76,16 @@ class Speaker:
             self.pose = (x, y, bearing((x, y), self.layout.xy[looking_at]) + self.rng.uniform(-0.6, 0.6))
 
     def any_object(self, repeated: bool = False) -> int:
-        """A named object. Kinds take turns evenly, but for some favour to furniture and, if asked, to repeated ones."""
-        weights = {
-            kind: (2 if kind in vocabulary.MAIN_FURNITURE else 1) * (min(len(members), 4) ** 2 if repeated else 1)
-            for kind, members in self.layout.by_kind.items()
-        }
-        return self.rng.choice(self.layout.by_kind[self.pick(weights)])
+        """A named object. Kinds are drawn by their interest and, if asked, with favour to those that repeat."""
+        groups, cumulative = self.layout.draws[repeated]
+        return self.rng.choice(self.rng.choices(groups, cum_weights=cumulative)[0])
+
+    def objects(self, count: int, among: Sequence[int] | None) -> Iterable[int]:
+        """Objects to try as a target, drawn by their interest: from a list, or else mostly from repeated kinds."""
+        if among is None:
+            return (self.any_object(repeated=True) for _ in range(count))
+        interests = [vocabulary.INTEREST.get(self.layout.kinds[index], 1.0) for index in among]
+        return self.rng.choices(among, interests, k=min(count, len(among))) if among else ()
 
     def noun(self, index: int) -> str:
         return self.pick(self.layout.words[index])
@@ -136,7 +140,7 @@ class Speaker:
         """Objects that are worth trying as a landmark: mostly those that are alone of their kind, and large."""
         layout = self.layout
         most = 1 if self.chance(0.8) else 3
-        least = 0.03 if self.chance(0.7) else 0
+        least = self.rng.choice((0, 0.03, 0.15, 0.15))
         volume = layout.measures["volume"]
         return [
             index

@@ -33,7 +33,7 @@ def views_of(speaker: Speaker, anchor: int) -> list[float]:
     yaw = _line_of_sight(speaker, speaker.layout.xy[anchor])
     if yaw is None:
         return []
-    facing = speaker.layout.objects[anchor].facing
+    facing = speaker.layout.fronts[anchor]
     return [yaw] if speaker.pose or facing is None else [yaw, facing + math.pi]
 
 
@@ -73,14 +73,26 @@ def neighbours(speaker: Speaker, index: int) -> list[int]:
 
 def beside(speaker: Speaker, target: int, rivals: Sequence[int]) -> Fact | None:
     """ "to the left of the bed"."""
-    kinds = speaker.layout.kinds
-    options = [index for index in neighbours(speaker, target) if index not in rivals and kinds[index] != kinds[target]]
+    kinds, options = speaker.layout.kinds, neighbours(speaker, target)
     for _ in range(min(3, len(options))):
         anchor = salient(speaker, options)
         if side := side_of(speaker, target, anchor, views_of(speaker, anchor)):
-            mention = speaker.mention(anchor)
+            mention = speaker.mention(anchor, another=kinds[anchor] == kinds[target])
             fits = [i for i in rivals if any(possibly_on_side(speaker, i, m, side) for m in mention.members)]
             return Fact(side, fits, (anchor,), mention.text, view_dependent=True)
+    return None
+
+
+def on_side(speaker: Speaker, target: int, rivals: Sequence[int]) -> Fact | None:
+    """ "on the left side of the sofa", of a pillow that lies on it."""
+    layout = speaker.layout
+    for anchor in layout.related(target, "on"):
+        seen = views_of(speaker, anchor)
+        lefts = [seen_along(yaw, layout.xy[anchor], layout.xy[target])[1] for yaw in seen]
+        if lefts and (min(lefts) > _ORDER_MARGIN or max(lefts) < -_ORDER_MARGIN):
+            side, mention = "left" if lefts[0] > 0 else "right", speaker.mention(anchor)
+            fits = [i for i in rivals if any(possibly_on_side(speaker, i, m, side) for m in mention.members)]
+            return Fact("on_side", sorted({target, *fits}), (anchor,), mention.text, side, view_dependent=True)
     return None
 
 

@@ -18,7 +18,7 @@ WORDS = {
     "bench": "bench:20, seat",
     "sofa": "sofa:12, couch:12, settee, loveseat, seat",
     "bed": "bed:30, mattress",
-    "table": "table",
+    "table": "table:20",
     "desk": "desk:14, table:8, computer desk, work desk, writing desk, workstation",
     "coffee table": "coffee table:10, table:9, low table, center table",
     "nightstand": "nightstand:8, cabinet:6, night stand:3, bedside table:3, bedside cabinet, side table, end table",
@@ -50,8 +50,8 @@ WORDS = {
     "recycling bin:2, rubbish bin, dustbin, waste basket",
     "lamp": "lamp:14, light:3, light fixture",
     "door": "door:24, doorway:2, entrance",
-    "window": "window",
-    "curtain": "curtain:12, curtains:4, drapes, drape",
+    "window": "window:20, window pane:0.5, glass window",
+    "curtain": "curtain:12, curtains:4, drapes, drape, blinds:2",
     "picture": "picture:14, painting:4, poster:2, photo:2, frame, picture frame:2, artwork, framed picture",
     "mirror": "mirror",
     "whiteboard": "whiteboard:10, white board:2, board:3, dry erase board, blackboard, chalkboard",
@@ -91,11 +91,11 @@ ROOM_WORDS = {
     ("bathroom", "towel"): "bath towel:0.1, hand towel:0.1",
     ("kitchen", "counter"): "kitchen counter:12",
     ("kitchen", "sink"): "kitchen sink:6",
-    ("kitchen", "table"): "kitchen table:0.2, dining table:0.2",
+    ("kitchen", "table"): "kitchen table:4, dining table:4",
     ("kitchen", "chair"): "kitchen chair:2, dining chair:2",
-    ("dining room", "table"): "dining table:0.5, dinner table:0.1",
+    ("dining room", "table"): "dining table:10, dinner table:2",
     ("dining room", "chair"): "dining chair:5",
-    ("meeting room", "table"): "conference table:0.3, meeting table:0.1",
+    ("meeting room", "table"): "conference table:6, meeting table:2",
     ("office", "cabinet"): "file cabinet:6, filing cabinet:3",
     ("apartment", "counter"): "kitchen counter:8",
 }
@@ -123,21 +123,39 @@ LOOKALIKES = tuple(
     )
 )
 # Nouns that are no class of the detector, for requests about things that are not there.
-OTHER_NOUNS = tuple(
-    """umbrella, teddy bear, ladder, fire extinguisher, treadmill, crib, fireplace, wheelchair, stroller, broom, kettle,
-    blender, telephone, projector, ball, skateboard, dog, cat, aquarium, pool table, vending machine, ironing board,
-    vacuum cleaner, drum kit, violin, easel, globe, hammock, tent, surfboard, car, motorcycle, elephant, giraffe, horse,
-    banana, pizza, hammer, toolbox, sewing machine, forklift, statue, trampoline, staircase, water cooler, bucket, robot,
-    helmet, candle, bowl, hat, safe, birdcage, telescope, scooter, traffic cone, dartboard, shovel, boat""".replace(
-        "\n   ", ""
-    ).split(", ")
+OTHER_NOUNS = sorted(
+    _set(
+        """umbrella, teddy bear, ladder, fire extinguisher, treadmill, crib, fireplace, wheelchair, stroller, broom,
+        kettle, blender, telephone, projector, ball, skateboard, dog, cat, aquarium, pool table, vending machine,
+        ironing board, vacuum cleaner, drum kit, violin, easel, globe, hammock, tent, surfboard, car, motorcycle,
+        elephant, giraffe, horse, banana, pizza, hammer, toolbox, sewing machine, forklift, statue, trampoline,
+        staircase, water cooler, bucket, robot, helmet, candle, bowl, hat, safe, birdcage, telescope, scooter,
+        traffic cone, dartboard, shovel, boat"""
+    )
 )
 
+# How much people talk about a kind, against 1 for any other.
+INTEREST = {
+    kind: interest
+    for kinds, interest in (
+        ("chair", 3.5),
+        ("table, sofa, bed, cabinet, shelf, toilet, sink, bathtub, refrigerator, door, trash can, office chair", 2.0),
+        ("desk, armchair, window, stool, tv, monitor", 1.5),
+        ("book, box, bottle, cup, bag, clothes, vase, basket", 0.6),
+    )
+    for kind in kinds.split(", ")
+}
 MAIN_FURNITURE = _set("chair, table, sofa, bed, cabinet, shelf, toilet, sink, bathtub, refrigerator, desk, door")
 RECTANGULAR = _set("door, window, tv, monitor, whiteboard, bed, refrigerator, microwave, cabinet, shelf, keyboard")
 SEATS = _set("chair, armchair, office chair, stool, bench")
 TABLES = _set("table, desk, coffee table, counter")
 CAN_FACE = _set("chair, armchair, office chair, sofa, tv, monitor")
+# People picture these from their front. A plant or a table has no front, whatever way its model was turned.
+HAS_FRONT = CAN_FACE | _set(
+    """bed, desk, nightstand, cabinet, dresser, wardrobe, kitchen cabinet, counter, shelf, toilet, sink, refrigerator,
+    stove, microwave, range hood, washing machine, dishwasher, door, window, curtain, picture, mirror, whiteboard,
+    radiator, clock, piano, bathtub"""
+)
 HAS_ROOM_BELOW = TABLES | _set("sink, bed, bench, piano")
 # Things rest inside the boxes of these, and not on the top face.
 HOLDS_WITHIN = _set("chair, armchair, office chair, sofa, bed, shelf, desk, bathtub, toilet, bench, counter")

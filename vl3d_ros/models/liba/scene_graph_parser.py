@@ -64,6 +64,8 @@ def _target(mentions: list[Mention]) -> Mention:
     if not unbound:
         return min(mentions, key=lambda m: (m.tag not in _NAMED, not m.plural, m.tag is not Tag.NOUN))
     best = unbound[0]
+    if best.role is Role.SHOWN:  # "This is a red chair. This chair is..." says more the first time.
+        best = next(m for m in mentions if m is best or (m.role is Role.SUBJECT and m.word == best.word))
     if best.tag is Tag.ONE:
         return _antecedent(best, mentions)
     if best.tag is Tag.GENERIC:  # "The object is a chair."

@@ -22,9 +22,10 @@ class Role(IntEnum):
     """From the likeliest to be the target to the least likely."""
 
     WANTED = 0  # "choose the chair"
-    SUBJECT = 1  # "the chair is", "this is a chair"
-    ASIDE = 2  # "there is a chair", "where the chair is"
-    ANCHOR = 3  # "next to the chair"
+    SHOWN = 1  # "a lamp stands on this desk"
+    SUBJECT = 2  # "the chair is", "this is a chair"
+    ASIDE = 3  # "there is a chair", "where the chair is"
+    ANCHOR = 4  # "next to the chair"
 
 
 @dataclass(slots=True)
@@ -107,15 +108,17 @@ def _in_context(before: Token, token: Token, after: Token) -> Tag:
             return Tag.FILLER if word == "can" else Tag.LINK
     if word == "can" and after.word in ("be", "you"):
         return Tag.FILLER
-    if word == "light" and after.tag is Tag.ATTRIBUTE:
+    if word == "light" and (after.tag is Tag.ATTRIBUTE or after.word in ("colored", "coloured")):
         return Tag.ATTRIBUTE
     if word in ("this", "these", "those", "that") and after.tag in (*_HEADS, Tag.ATTRIBUTE):
         return Tag.DETERMINER
-    if tag is Tag.ONE and not opens_phrase and before.tag is not Tag.PLACE:
+    if word == "one" and not opens_phrase and before.tag is not Tag.PLACE:
         return Tag.PORTION if after.word == "of" else Tag.ATTRIBUTE
     if tag is Tag.NOUN and after.word == "of" and word.removesuffix("s") == "roll":
         return Tag.PORTION
     if tag is Tag.LINK:
+        if word.endswith("ed") and before.tag in (Tag.UNKNOWN, Tag.SURFACE) and after.tag is Tag.NOUN:
+            return Tag.ATTRIBUTE  # "a wall mounted lamp"
         # "the closest chair", "a padded chair", "washing machine"
         if opens_phrase and after.tag in (*_HEADS, *_MODIFIERS) and word not in words.PREPOSITIONS:
             return Tag.ATTRIBUTE
@@ -169,7 +172,7 @@ def _phrase_end(tokens: list[Token], first: int) -> int | None:
 
 def _continues(noun: Token, following: Token) -> bool:
     """Whether two nouns in a row make a compound."""
-    if noun.tag is Tag.ONE:
+    if Tag.ONE in (noun.tag, following.tag):
         return False
     if following.tag is Tag.UNKNOWN and noun.tag is not Tag.UNKNOWN:
         return not noun.word.endswith("s") and not following.word.endswith("s")
@@ -212,15 +215,23 @@ def _role(tokens: list[Token], first: int, last: int, previous: Mention | None) 
         elif token.word == "of" and index and _is_partitive(tokens[index - 1]):
             determined = False
             index -= 1
-        elif token.tag is not Tag.FILLER or token.word == "not":
-            if determined or token.tag not in (Tag.ATTRIBUTE, Tag.PORTION):
-                break
+        elif not _is_skipped(token, determined):
+            break
         index -= 1
     if any(token.word in words.WANTED for token in tokens[first:last]):
         return Role.WANTED, determined
+    if first and tokens[first - 1].word in ("this", "these") and tokens[last].tag is Tag.NOUN:
+        return Role.SHOWN, determined
     if [token.word for token in tokens[last + 1 : last + 3]] in (["you", "want"], ["i", "want"]):
         return Role.WANTED, determined
     return (_governed_by(tokens, index, determined, previous) if index >= 0 else Role.SUBJECT), determined
+
+
+def _is_skipped(token: Token, determined: bool) -> bool:
+    """Whether a word between a phrase and its governor says nothing about the phrase's role."""
+    if token.tag is Tag.FILLER:
+        return token.word != "not"
+    return not determined and token.tag in (Tag.ATTRIBUTE, Tag.PORTION)
 
 
 def _is_partitive(token: Token) -> bool:

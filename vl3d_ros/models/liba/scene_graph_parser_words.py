@@ -30,7 +30,7 @@ class Tag(Enum):
 _NOUNS = """
 apple appliance armchair armoire art artwork backpack bag ball banner bar barrel barstool basin basket bath bathtub
 beanbag bear bed bedding bedspread bench bicycle bike bin binder blackboard blanket blender blind board book bookbag
-bookcase bookrack bookshelf bookshelves bottle bowl box briefcase broom brush bucket bunk bureau button cabinet cabinetry
+bookcase bookshelf bookshelves bottle bowl box briefcase broom brush bucket bunk bureau button cabinet cabinetry
 calendar camera can candle canister canvas cap carpet cart carton case chair chalkboard chandelier chest clock closet
 cloth clothes clothing coat column comforter commode computer cone console container cooker cooktop cooler copier cot
 couch counter countertop cover cpu crate credenza crib cubby cubicle cup cupboard curtain cushion desk desktop dish
@@ -50,52 +50,55 @@ whiteboard window windowsill woman workbench workstation worktop
 
 _CLASSES = {
     Tag.SURFACE: """
-        wall floor ceiling ground room kitchen bathroom bedroom office hallway hall corridor area space scene apartment
-        house library classroom lobby restroom alcove nook""",
+        wall floor ceiling ground room kitchen bathroom bedroom office hallway hall corridor area space scene
+        apartment house library classroom lobby restroom alcove nook""",
     Tag.GENERIC: "thing object item something anything furniture target place somewhere device answer choice",
-    Tag.ONE: "one ones",
+    Tag.ONE: "one ones option options",
     Tag.PLACE: """
-        left right top bottom front back rear middle center centre corner side sides end ends edge foot head hand north
-        south east west northern southern eastern western northeast northwest southeast southwest direction position
-        way view level part half corners lefthand righthand feet distance height size shape color colour rest""",
+        left right top bottom front back rear middle center centre corner side sides end ends edge foot head hand
+        north south east west northern southern eastern western northeast northwest southeast southwest direction
+        position way view level part half corners lefthand righthand feet distance height size shape color colour
+        rest""",
     Tag.PORTION: """
-        set sets pair pairs stack stacks pile piles row rows group groups piece pieces bunch couple cluster line strip
-        section sections kind type sort collection series lot lots bank grouping""",
+        set sets pair pairs stack stacks pile piles row rows group groups piece pieces bunch couple cluster line
+        strip section sections kind type sort collection series lot lots bank grouping""",
     Tag.ATTRIBUTE: """
         black white grey gray brown beige tan cream red green blue yellow orange pink purple silver gold golden navy
         teal maroon violet ivory burgundy turquoise dark darker lighter bright brighter pale colorful colourful big
-        bigger large larger huge small smaller little tiny mini tall taller short shorter long longer wide wider narrow
-        narrower thin thinner thick skinny low lower high higher upper medium round square rectangle oval circle flat
-        cube shaped wooden wood metal metallic steel stainless plastic glass leather fabric cardboard ceramic porcelain
-        marble granite wicker mesh oak chrome soft hard plain solid shiny clear empty full open closed shut old new
-        modern comfortable comfy nice messy clean dirty heavy single double twin queen king same similar identical
-        different other only lone correct main whole entire first second third fourth fifth last 1st 2nd 3rd 4th 5th two
-        three four five six seven eight nine ten several many few multiple more most less least very much extra l u
-        fluffy sturdy regular normal standard ordinary simple fancy outer inner visible available cute electric""",
+        bigger large larger huge small smaller little tiny mini tall taller short shorter long longer wide wider
+        narrow narrower thin thinner thick skinny low lower high higher upper medium round square rectangle oval
+        circle flat cube shaped wooden wood metal metallic steel stainless plastic glass leather fabric cardboard
+        ceramic porcelain marble granite wicker mesh oak chrome soft hard plain solid shiny clear empty full open
+        closed shut old new modern comfortable comfy nice messy clean dirty heavy single double twin queen king same
+        similar identical different other only lone correct main whole entire first second third fourth fifth last
+        1st 2nd 3rd 4th 5th two three four five six seven eight nine ten several many few multiple more most less
+        least very much extra l u fluffy sturdy regular normal standard ordinary simple fancy outer inner central
+        multi common typical visible available cute electric""",
     Tag.DETERMINER: "the a an another some any each every all both my your our his her their no teh th hte thee",
     Tag.PRONOUN: "it its it's this that's these those they they're them itself there there's theres here",
     Tag.PERSON: "you you're youre i i'm we we're me us yourself he she someone people u're you'll you'd i'd",
     Tag.COPULA: "is are was were be been being am isn't aren't isnt appears seems",
     Tag.RELATIVE: "that which who whose where what whichever where's what's",
     Tag.CHOOSE: """
-        choose chose pick select find locate want need get fetch bring grab show identify click take give seeking seek
-        highlight spot mark approach reach choosing selecting""",
+        choose chose pick select find locate want need get fetch bring grab show identify click take give seeking
+        seek highlight spot mark approach reach choosing selecting""",
     Tag.LINK: """
         on in at to of by with without from for near nearby nearer nearest next beside besides behind between under
-        underneath beneath below above over atop against along alongside across opposite around inside outside within
-        into onto toward towards through past among amongst amidst adjacent close closer closest far farther farthest
-        further furthest away off out up down than like as beyond ontop infront inbetween upon via except facing face
-        faces faced look looks looking standing stands stood sit sits sitting sat lying lie lies laying lay lays hang
-        hangs hanging hung has have having had hold holds holding contain contains touch touches enter enters walk walks
-        go goes come comes move drive head navigate point turn see sees use uses put keep keeps sleep rests leans lead
-        leads located placed make makes wash store read watch eat cook throw found seen held made set-up""",
+        underneath beneath below above over atop against along alongside across opposite around inside outside
+        within into onto toward towards through past among amongst amidst adjacent close closer closest far farther
+        farthest further furthest away off out up down than like as beyond parallel perpendicular ontop infront
+        inbetween upon via except facing face faces faced look looks looking standing stands stood sit sits sitting
+        sat lying lie lies laying lay lays hang hangs hanging hung has have having had hold holds holding contain
+        contains touch touches enter enters walk walks go goes come comes move drive head navigate point turn see
+        sees use uses put keep keeps sleep rests leans lead leads located placed make makes wash store read watch
+        eat cook throw found seen held made""",
     Tag.AND: "and or but also plus nor",
     Tag.FILLER: """
         if when while whilst then so just please not can't cannot could would should will may might must do does did
-        don't doesn't doesnt dont now too almost quite rather well still again ok okay hey hi hello thanks thank once
-        after before because since though although however yes how why together alone apart ahead straight about kinda
-        let let's imagine assume suppose tell help know think maybe even ever never either else forward instead etc
-        sorry hint note s""",
+        don't doesn't doesnt dont now too almost quite rather well still again ok okay hey hi hello thanks thank
+        once after before because since though although however yes how why together alone apart ahead straight
+        about kinda let let's imagine assume suppose tell help know think maybe even ever never either else forward
+        instead etc sorry hint note s""",
 }
 
 TAGS: dict[str, Tag] = {word: tag for tag, words in _CLASSES.items() for word in words.split()}
