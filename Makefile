@@ -18,7 +18,7 @@ demo: setup
 test: lint
 	$(BIN)/python -m pytest
 
-lint: setup
+lint: setup $(VENV)/.dev-packages
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -35,6 +35,11 @@ $(CREATED):
 
 $(VENV)/.packages: $(CREATED) setup.py tools/install_python_packages.py
 	@$(BIN)/python tools/install_python_packages.py
+	@touch $@
+
+$(VENV)/.dev-packages: $(VENV)/.packages
+	@sh tools/install_system_packages.sh $(PYTHON) dev
+	@$(BIN)/python tools/install_python_packages.py dev
 	@touch $@
 
 $(VENV)/.interfaces: tools/build_interfaces.py $(wildcard vl3d_interfaces/*.* vl3d_interfaces/*/*) | $(VENV)/.packages

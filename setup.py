@@ -18,11 +18,8 @@ REQUIREMENTS = [
     "matplotlib",
     "mcap",
     "numpy>=1.21",
-    # Open3D has wheels for few Python versions on Arm Linux, so there it is the `files` extra.
-    "open3d-cpu; platform_system == 'Linux' and platform_machine == 'x86_64'",
-    "open3d; platform_system != 'Linux'",
     "peft",
-    "pillow",
+    "pillow>=10.1",
     "python-neo-lzf",
     "pyyaml",
     "rich",
@@ -30,21 +27,22 @@ REQUIREMENTS = [
     "safetensors",
     "scipy>=1.8",
     "sentencepiece",
+    "threadpoolctl",
     "torch>=2.4",
     "transformers",
-    "typer",
+    "trimesh",
+    "typer>=0.12",
 ]
 TRAIN = [
     "accelerate",
     "pycocoevalcap",
     "tensorboard",
-    "threadpoolctl",
-    "trimesh",
 ]
 DEV = [
     "hypothesis",
     "import-linter",
     "mypy",
+    "open3d-cpu; platform_system == 'Linux' and platform_machine == 'x86_64'",  # A baseline for tests and benchmarks.
     "psutil",
     "pytest",
     "triton; platform_system == 'Linux'",
@@ -69,7 +67,7 @@ setup(
         *shared("launch"),
     ],
     install_requires=REQUIREMENTS,
-    extras_require={"files": ["open3d"], "train": TRAIN, "dev": TRAIN + DEV, "test": ["pytest"]},
+    extras_require={"train": TRAIN, "dev": TRAIN + DEV, "test": ["pytest"]},
     entry_points={
         "console_scripts": [
             "vl3d = vl3d_ros.cli.main:main",

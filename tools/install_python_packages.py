@@ -1,4 +1,7 @@
-"""Install vl3d_ros into the running virtual environment, with ROS from wheels unless an installation is sourced."""
+"""Install vl3d_ros into the running virtual environment, with ROS from wheels unless an installation is sourced.
+
+The arguments are extras, such as "dev".
+"""
 
 import subprocess
 import sys
@@ -26,7 +29,7 @@ def ros_wheels() -> list[str]:
 
 def main() -> None:
     # colcon needs setuptools below 80, and torch needs 77 or later.
-    wanted = ["setuptools>=77.0.3,<80", "--editable", f"{ROOT}[dev]"]
+    wanted = ["setuptools>=77.0.3,<80", "--editable", f"{ROOT}[{','.join(sys.argv[1:])}]".removesuffix("[]")]
     if find_spec("torch") is None:
         wanted.append(TESTED_TORCH)
     if find_spec("rclpy") is None:

@@ -1,5 +1,6 @@
 #!/bin/sh
-# Installs, with apt, the compilers and libraries that are missing. $1 is the Python that the environment is made from.
+# Installs, with apt, the compilers and libraries that are missing. $1 is the environment's Python,
+# and $2 is "dev" to include what only the tests need.
 set -eu
 python=$1
 missing=
@@ -10,12 +11,14 @@ command -v cmake >/dev/null || need cmake
 command -v g++ >/dev/null || need g++
 "$python" -c 'import ensurepip' 2>/dev/null || need python3-venv
 [ -f "$("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h" ] || need python3-dev
-# Open3D cannot be imported without these.
-has_library libusb-1.0.so.0 || need libusb-1.0-0
-has_library libGL.so.1 || need libgl1
-has_library libEGL.so.1 || need libegl1
-has_library libgomp.so.1 || need libgomp1
-has_library libgfortran.so.5 || need libgfortran5
+if [ "${2:-}" = dev ]; then
+    # Open3D cannot be imported without these.
+    has_library libusb-1.0.so.0 || need libusb-1.0-0
+    has_library libGL.so.1 || need libgl1
+    has_library libEGL.so.1 || need libegl1
+    has_library libgomp.so.1 || need libgomp1
+    has_library libgfortran.so.5 || need libgfortran5
+fi
 
 [ -n "$missing" ] || exit 0
 if ! command -v apt-get >/dev/null; then

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import os
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -46,8 +47,12 @@ class Inference:
         self._warnings: tuple[str, ...] = ()
         self._top = np.zeros(3)
 
-    def load(self, checkpoint: str, device: str) -> Future[None]:
+    def load(self, checkpoint: str, device: str, threads: int) -> Future[None]:
         def load() -> None:
+            import torch
+
+            # torch's default is every core, which is several times slower as soon as other nodes need one.
+            torch.set_num_threads(threads or max(min(torch.get_num_threads(), (os.cpu_count() or 1) // 2), 1))
             if self.engine is None:
                 self.engine = self._load(checkpoint or None, device)
 

@@ -44,6 +44,7 @@ class QuerySettings:
         "", "A checkpoint folder or hub id; empty for the starter weights. Read at configure", True
     )
     device: str = setting("auto", "auto, cpu, cuda or cuda:N. Read at configure", True)
+    threads: int = setting(0, "CPU threads for the models; 0 for at most half of the cores. Read at configure", True)
     autostart: bool = setting(True, "Configure and activate without a lifecycle manager")
     world_frame: str = setting("map", "A z-up frame, from which TF tells where up is in the cloud")
     robot_frame: str = setting("base_link", "The viewer of a request that names none", True)
@@ -57,7 +58,7 @@ class QuerySettings:
 
     def __post_init__(self) -> None:
         require_positive(self, "max_queue")
-        require_not_negative(self, "tf_wait", "stale_after", "marker_lifetime")
+        require_not_negative(self, "threads", "tf_wait", "stale_after", "marker_lifetime")
         if self.up != "auto":
             to_z_up(self.up)
 
@@ -123,7 +124,8 @@ class QueryNode(LifecycleNode):
         return self.on_cleanup(state)
 
     def _load(self) -> Future[None]:
-        return self._inference.load(self._settings.value.checkpoint, self._settings.value.device)
+        settings = self._settings.value
+        return self._inference.load(settings.checkpoint, settings.device, settings.threads)
 
     def _autostart(self) -> None:
         """Load on the worker while the node spins, and try again after a failure: the network may come up later."""

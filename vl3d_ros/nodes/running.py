@@ -17,6 +17,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
+from threadpoolctl import threadpool_limits
 
 
 def run(make_node: Callable[[], Any]) -> None:
@@ -24,6 +25,7 @@ def run(make_node: Callable[[], Any]) -> None:
 
     One thread spins: rclpy's multi-threaded executor is far slower under sensor load.
     """
+    threadpool_limits(1, "blas")  # Its idle threads spin, which starves the robot's other processes.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -28,11 +28,12 @@ class SensorFeed:
         self.subscriptions: dict[str, MatchedSubscription] = {}
         self._clock = node.get_clock()
         self._counts: deque[tuple[float, dict[str, tuple[int, int]]]] = deque(maxlen=round(RATE_WINDOW / PERIOD))
+        # First, as the executor serves subscriptions in this order and frames need their transforms.
+        self.tf = TfListener(node, lambda message, static: self.ingest.add_transforms(message, self.now(), static))
         for sensor, qos in sensors.items():
             for topic in set(sensor.topics) - self.subscriptions.keys():
                 receive, depth = partial(self._receive, topic), IMAGE_QUEUE if sensor.kind == "depth" else 1
                 self.subscriptions[topic] = MatchedSubscription(node, _kinds(sensor, topic), topic, receive, qos, depth)
-        self.tf = TfListener(node, lambda message, static: self.ingest.add_transforms(message, self.now(), static))
         every(node, 0.1, lambda: self.ingest.tick(self.now()))
         every(node, PERIOD, self._count)
         self._count()
