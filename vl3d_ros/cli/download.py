@@ -1,0 +1,22 @@
+"""`vl3d download`: prepare a robot that will have no network."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+
+
+def download(
+    checkpoint: Annotated[str | None, typer.Option(help="A folder or hub id. The default is the starter.")] = None,
+    open_vocabulary: Annotated[bool, typer.Option(help="Also fetch SigLIP (810 MB), which names rare objects.")] = True,
+) -> None:
+    """Fetch and check the frozen models that a checkpoint uses. After this, nothing needs a network."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    from vl3d_ros.models import downloads
+
+    print(f"Fetching what is missing from {HF_HUB_CACHE}", flush=True)
+    for name in downloads.download(checkpoint, open_vocabulary):
+        print(f"ready: {name}", flush=True)
+    print("For another machine, copy that folder to the same place there, or set HF_HUB_CACHE to the copy.")

@@ -1,0 +1,62 @@
+"""The command line, the ROS round trip, and sensor frames on their way into the scene."""
+
+from __future__ import annotations
+
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from vl3d_ros import ModelError
+from vl3d_ros.evaluation.bench import inputs
+from vl3d_ros.evaluation.bench.starter import POINTS, load
+from vl3d_ros.evaluation.bench.timing import Bench, Row, Timing
+
+
+def cli(bench: Bench) -> Iterator[Row]:
+    """Each call is a new process, so it imports and loads everything again."""
+    path = bench.scratch / "room.npy"
+    np.save(path, inputs.rooms(bench.seed, POINTS, 1)[0].xyz)
+    options = [
+        "--json",
+        "--device",
+        str(bench.device),
+        *(["--checkpoint", bench.checkpoint] if bench.checkpoint else []),
+    ]
+    for arguments in (
+        ["--help"],
+        ["ground", *options, str(path), inputs.SHORT[0]],
+        ["ask", *options, str(path), inputs.QUESTIONS[0]],
+    ):
+        yield Row(f"vl3d {arguments[0]}, start to exit", replace(bench.measure(_run, [arguments]), peak_mib=None))
+
+
+def _run(arguments: list[str]) -> None:
+    done = subprocess.run([sys.executable, "-m", "vl3d_ros", *arguments], capture_output=True, text=True)
+    if done.returncode:
+        raise ModelError(f"vl3d {arguments[0]} failed: {done.stderr.strip()[-300:]}")
+
+
+def ros(bench: Bench) -> Iterator[Row]:
+    from vl3d_ros.nodes.round_trip import round_trip_ms
+
+    cloud, sentences, questions = inputs.rooms(bench.seed, POINTS, 1)[0], inputs.SHORT * 4, inputs.QUESTIONS * 4
+    remote = round_trip_ms(cloud, sentences, questions, bench.checkpoint or "", str(bench.device))
+    engine = load(bench)
+    scene = engine.perceive(cloud)
+    for name, call, texts in (("ground", engine.ground, sentences), ("ask", engine.ask, questions)):
+        local = bench.measure(partial(call, scene), texts, warm_all=True)
+        note = f"median {remote[name]:.1f} ms over ROS: {remote[name] / local.median:.2f}x"
+        yield Row(f"The Python call behind the {name} action", local, note=note)
+
+
+def fusion(bench: Bench) -> Iterator[Row]:
+    from vl3d_ros.evaluation.fusion_speed import time_fusion
+
+    times = time_fusion(seed=bench.seed)
+    baseline, note = Timing.of(times.baseline), f"thinned as by default; keeps {times.coverage:.0%} of the voxels"
+    yield Row("Decode, transform and fuse 640x480", Timing.of(times.default), baseline, note)
+    yield Row("The same with every point", Timing.of(times.every_point), baseline)

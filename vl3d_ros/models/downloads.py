@@ -1,0 +1,29 @@
+"""Fetching all that a checkpoint needs, so that it later runs with no network."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from vl3d_ros.models import checkpoint as checkpoints
+from vl3d_ros.models.device import pick_device
+from vl3d_ros.models.open_vocabulary import SIGLIP, Namer
+
+
+def hub_models(config: Any) -> list[str]:
+    """The frozen models that a detector's, grounder's or answerer's config names."""
+    vip_llm = getattr(config, "vip_llm", None)
+    names = getattr(config, "text_encoder", None), vip_llm and vip_llm.model, getattr(config, "language_model", None)
+    return [name for name in names if name]
+
+
+def download(checkpoint: str | Path | None, open_vocabulary: bool = True) -> Iterator[str]:
+    """Yields each hub model's name once it is in the cache. Loading it fetches just the files in use, and checks them."""
+    # The starter supplies any model that a checkpoint lacks.
+    for model in (checkpoints.find(None) | checkpoints.find(checkpoint)).values():
+        model.build()
+        yield from hub_models(model.config)
+    if open_vocabulary:
+        Namer(pick_device("cpu")).load()
+        yield SIGLIP
