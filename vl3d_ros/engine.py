@@ -63,9 +63,12 @@ class Engine:
         return Engine(found["detector"].build(), grounder, answerer, chosen)
 
     @torch.no_grad()
-    def perceive(self, cloud: Cloud, up: str = "z", previous: Scene | None = None) -> Scene:
-        """Find the room's frame and its objects. With the `previous` revision, both stay steady."""
-        return self._perceiver(cloud, up, previous)
+    def perceive(self, cloud: Cloud, up: str = "z", previous: Scene | None = None, aligned: bool = False) -> Scene:
+        """Find the room's frame and its objects. With the `previous` revision, both stay steady.
+
+        `aligned` says that the walls already lie along the axes, as in the benchmarks, so the boxes get no yaw.
+        """
+        return self._perceiver(cloud, up, previous, aligned)
 
     @torch.no_grad()
     def ground(self, scene: Scene, text: str, viewer: Viewer | None = None, history: Sequence[Turn] = ()) -> Grounding:

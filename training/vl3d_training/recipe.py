@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from pathlib import Path
 from typing import Any, Literal
 
@@ -162,8 +163,9 @@ def _read(name: str, beside: Path, seen: tuple[Path, ...]) -> dict[str, Any]:
     data = _parse(path.read_bytes(), str(path))
     if not isinstance(data, dict):
         raise InputError(f"the recipe {path} must be a mapping")
-    base = data.pop("base", None)
-    return data if base is None else merged(_read(str(base), path.parent, (*seen, path)), data)
+    bases = data.pop("base", None) or []
+    layers = [_read(str(base), path.parent, (*seen, path)) for base in (bases if isinstance(bases, list) else [bases])]
+    return reduce(merged, [*layers, data])
 
 
 def _parse(text: str | bytes, where: str) -> Any:

@@ -19,6 +19,7 @@ from vl3d_training.recipe import Recipe, Stage, merged
 from vl3d_training.tasks.answering import Answering
 from vl3d_training.tasks.detecting import Detecting
 from vl3d_training.tasks.grounding import Grounding
+from vl3d_training.tasks.segmenting import Segmenting
 
 TASKS: dict[str, Any] = {"detector": Detecting, "grounder": Grounding, "answerer": Answering}
 
@@ -34,15 +35,16 @@ class Assignment:
 
 def build_task(recipe: Recipe, name: str) -> Assignment:
     stage = recipe.stages[name]
-    weights = TASKS[stage.task].WEIGHTS
-    if unknown := stage.loss.keys() - weights.keys():
-        raise InputError(f"unknown key stages.{name}.loss.{min(unknown)}; the keys there are {', '.join(weights)}")
-    weights = weights | stage.loss
     init = _open(recipe, stage.init, stage.task)
-    detector = None if stage.task == "detector" else _open(recipe, stage.detector, "detector")
     own = [key for key, (role, *_) in ARCHITECTURES.items() if role == stage.task]
     if (architecture := stage.architecture or (init.architecture if init else own[0])) not in own:
         raise InputError(f"stages.{name}.architecture must be one of {', '.join(own)}, not {architecture!r}")
+    task_type = Segmenting if architecture == "mask3d" else TASKS[stage.task]
+    weights = task_type.WEIGHTS
+    if unknown := stage.loss.keys() - weights.keys():
+        raise InputError(f"unknown key stages.{name}.loss.{min(unknown)}; the keys there are {', '.join(weights)}")
+    weights = weights | stage.loss
+    detector = None if stage.task == "detector" else _open(recipe, stage.detector, "detector")
     _, config_type, model_type = ARCHITECTURES[architecture]
     settings = merged((asdict(init.config) if init else {}) | _derived(recipe, stage, init, detector), stage.model)
     torch.manual_seed(recipe.seed)
@@ -50,7 +52,7 @@ def build_task(recipe: Recipe, name: str) -> Assignment:
     if init:
         _start_from(model, init)
     if detector is None:
-        return Assignment(Detecting(model, weights), weights, None)
+        return Assignment(task_type(model, weights), weights, None)
     extra = (weights,) if stage.task == "answerer" else ()
     return Assignment(TASKS[stage.task](model, detector.build(), stage, *extra), weights, detector)
 

@@ -8,9 +8,11 @@ import typer
 
 from vl3d_ros.cli.annotate import annotate
 from vl3d_ros.cli.bench import bench
+from vl3d_ros.cli.convert import convert
 from vl3d_ros.cli.demo import demo
 from vl3d_ros.cli.doctor import doctor
 from vl3d_ros.cli.download import download
+from vl3d_ros.cli.eval import evaluate
 from vl3d_ros.cli.prepare import prepare
 from vl3d_ros.cli.querying import ask, ground
 from vl3d_ros.cli.synth import synth
@@ -35,6 +37,8 @@ app.command()(prepare)
 app.command()(annotate)
 app.command()(download)
 app.command()(bench)
+app.command("eval")(evaluate)
+app.command()(convert)
 
 
 def main() -> None:

@@ -21,6 +21,8 @@ from vl3d_ros.models.detector.config import DetectorConfig
 from vl3d_ros.models.detector.three_detr import ThreeDETR
 from vl3d_ros.models.liba.config import LibaConfig
 from vl3d_ros.models.liba.liba import LIBA
+from vl3d_ros.models.mask3d.config import Mask3DConfig
+from vl3d_ros.models.mask3d.mask3d import Mask3D
 from vl3d_ros.schema import from_dict
 
 FORMAT_VERSION = 1
@@ -29,6 +31,7 @@ STARTER = Path(__file__).resolve().parents[1] / "weights"
 ROLES = ("detector", "grounder", "answerer")
 ARCHITECTURES: dict[str, tuple[str, type[Any], type[Any]]] = {
     "3detr": ("detector", DetectorConfig, ThreeDETR),
+    "mask3d": ("detector", Mask3DConfig, Mask3D),
     "liba": ("grounder", LibaConfig, LIBA),
     "3ur-llm": ("answerer", AnswererConfig, ThreeURLLM),
 }

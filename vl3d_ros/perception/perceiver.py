@@ -27,16 +27,17 @@ SMALLEST_BUCKET = 1 << 15
 class Perceiver:
     def __init__(self, detector: Any, device: torch.device) -> None:
         self.classes, self.device = detector.config.classes, device
-        self._survey, self._detect = Graphed(survey), Graphed(detector.detect)
+        self._survey = Graphed(survey)
+        self._detect = Graphed(detector.detect) if getattr(detector, "static_shapes", True) else detector.detect
 
-    def __call__(self, cloud: Cloud, up: str, previous: Scene | None) -> Scene:
+    def __call__(self, cloud: Cloud, up: str, previous: Scene | None, aligned: bool = False) -> Scene:
         if not len(cloud):
             raise InputError("the cloud is empty: it has no points, or none that are finite")
         upright = to_z_up(up)
         middle, xyz, colour = self._upload(cloud)
         floor, yaw, side = self._survey(bucketed(_turned(xyz, upright)[None])[0]).tolist()
         x, y, z = (upright @ middle).tolist()
-        frame = RoomFrame(up, (x, y, z + floor), yaw)
+        frame = RoomFrame(up, (x, y, z + floor), 0.0 if aligned else yaw)
         frame = frame.steadied(previous.frame) if previous else frame
         points = Points((_turned(xyz, frame.rotation) + xyz.new_tensor(frame.to_room(middle)))[None], colour[None])
 

@@ -12,6 +12,7 @@ import torch
 import transformers
 
 from vl3d_ros import ModelError
+from vl3d_ros.models.pretrained import from_hub
 from vl3d_training.data_engine.views import View
 
 
@@ -29,7 +30,7 @@ class ChatModel:
 
     def __init__(self, name: str, sees: bool, device: torch.device, temperature: float) -> None:
         self.name, self.sees, self.device, self.temperature = name, sees, device, temperature
-        self.processor = self._load(transformers.AutoProcessor if sees else transformers.AutoTokenizer)
+        self.processor = from_hub(transformers.AutoProcessor if sees else transformers.AutoTokenizer, name)
         if sees and not hasattr(self.processor, "image_processor"):
             raise ModelError(f"{name} does not take images")
         if sees and hasattr(self.processor.image_processor, "do_image_splitting"):
@@ -38,16 +39,11 @@ class ChatModel:
         self.tokenizer.padding_side = "left"
         self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
 
-    def _load(self, auto: Any, **options: Any) -> Any:
-        try:
-            return auto.from_pretrained(self.name, trust_remote_code=False, **options)
-        except (OSError, ValueError, ImportError) as error:
-            raise ModelError(f"cannot load {self.name}: {str(error).strip().splitlines()[0]}") from None
-
     @cached_property
     def network(self) -> Any:
         auto = transformers.AutoModelForImageTextToText if self.sees else transformers.AutoModelForCausalLM
-        return self._load(auto, dtype=torch.float32 if self.device.type == "cpu" else "auto").to(self.device).eval()
+        dtype = "float32" if self.device.type == "cpu" else "auto"
+        return from_hub(auto, self.name, use_safetensors=True, dtype=dtype).to(self.device).eval()
 
     def unload(self) -> None:
         vars(self).pop("network", None)

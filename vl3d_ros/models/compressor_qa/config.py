@@ -26,6 +26,8 @@ class AnswererConfig:
     queries: int = 16
     scene_tokens: int | None = 128
     """How many of the detector's encoder tokens the compressor reads. None is all."""
+    attend_objects: bool = True
+    """Whether the compressor reads the objects beside those tokens, as in eq. 6."""
     query_fusion: bool = True
     colour: bool = True
     classes: bool = True
@@ -39,5 +41,7 @@ class AnswererConfig:
 
     def __post_init__(self) -> None:
         require_positive(self, "max_tokens", "max_answer_tokens", "width", "heads", "hidden", "layers", "queries")
+        if self.scene_tokens == 0 and not self.attend_objects:
+            raise InputError("scene_tokens cannot be 0 without attend_objects, as the compressor would read nothing")
         if self.width % self.heads:
             raise InputError(f"heads ({self.heads}) must divide width ({self.width})")

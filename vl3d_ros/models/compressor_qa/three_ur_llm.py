@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from vl3d_ros.geometry.room_frame import floor_extent
 from vl3d_ros.models.compressor_qa.compressor import Compressor3D
 from vl3d_ros.models.compressor_qa.config import AnswererConfig
-from vl3d_ros.models.compressor_qa.frozen_t5 import FrozenT5
+from vl3d_ros.models.compressor_qa.frozen_causal_lm import frozen_language_model
 from vl3d_ros.models.compressor_qa.object_reader import ObjectReader
 from vl3d_ros.models.compressor_qa.query_fusion import QueryFusion
 from vl3d_ros.models.detector.outputs import Detection, Objects
@@ -52,7 +52,7 @@ class ThreeURLLM(nn.Module):
     def __init__(self, config: AnswererConfig) -> None:
         super().__init__()
         self.config, self.read = config, QuestionReader(config)
-        self.language_model = FrozenT5(config.language_model)
+        self.language_model = frozen_language_model(config.language_model, self.read.tokenizer)
         width, word_width = config.width, self.language_model.table.embedding_dim
         self.text_in = nn.Linear(word_width * (1 + config.encoded_text), width)
         self.text_order = nn.Parameter(0.1 * torch.randn(config.max_tokens + 16, width))
@@ -96,6 +96,8 @@ class ThreeURLLM(nn.Module):
         if self.inventory:
             counts = (objects.classes * objects.scores[..., None]).sum(1, keepdim=True)
             context.append(self.inventory(4 * counts.log1p().type_as(words) @ objects.labels))
+        if not self.config.attend_objects:
+            tokens, real = tokens[:, :0], real[:, :0]
         memory = torch.cat([*context, tokens], 1)  # Eq. 6.
         real = nn.functional.pad(real, (memory.shape[1] - real.shape[1], 0), value=True)
         prefix = self.projection(self.compressor(queries, text, mask, memory, real))  # Eq. 8.

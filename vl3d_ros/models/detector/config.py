@@ -28,8 +28,8 @@ class DetectorConfig:
     """Whether the points' colour and height are inputs. 3DETR reads only their offsets from a centre."""
     abstraction: AbstractionConfig = field(default_factory=lambda: AbstractionConfig(4096, 0.16, 24, (32, 64, 128)))
     downsampling: AbstractionConfig = field(default_factory=lambda: AbstractionConfig(1024, 0.35, 16, (192,)))
-    downsample_after: int = 0
-    """How many encoder layers come before the downsampling."""
+    downsample_after: int | None = 0
+    """How many encoder layers come before the downsampling. None leaves it out, as unmasked 3DETR does."""
     mask_radii: tuple[float | None, ...] = (0.7, 1.0, 1.5, None, 1.5, None)
     """How far each encoder layer looks, in metres. None is the whole scene."""
     heads: int = 4
@@ -57,7 +57,7 @@ class DetectorConfig:
             raise InputError("objects, queries, downsampling.centres and abstraction.centres must be in rising order")
         if self.width % (2 * self.heads):
             raise InputError(f"heads ({self.heads}) must split the width ({self.width}) into even parts")
-        if self.downsample_after and (self.dense or self.abstraction.widths[-1] != self.width):
+        if self.downsample_after != 0 and (self.dense or self.abstraction.widths[-1] != self.width):
             raise InputError("downsample_after must be 0 with a dense head, or where the abstractions' widths differ")
         if self.boxes_from == "dense" and self.dense is None:
             raise InputError("boxes_from cannot be dense without a dense head")

@@ -17,14 +17,16 @@ class MaskedEncoder(nn.Module):
         super().__init__()
         self.config = config
         width, dropout = config.width, config.encoder_dropout
-        self.downsampling = SetAbstraction(config.abstraction.widths[-1], config.downsampling)
+        if config.downsample_after is not None:
+            self.downsampling = SetAbstraction(config.abstraction.widths[-1], config.downsampling)
         self.attentions = nn.ModuleList(Attention(width, config.heads, dropout) for _ in config.mask_radii)
         self.feed_forwards = nn.ModuleList(
             FeedForward(width, config.encoder_hidden, dropout) for _ in config.mask_radii
         )
 
     def forward(self, xyz: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
-        split = self.config.downsample_after
+        if (split := self.config.downsample_after) is None:
+            return xyz, self._attend(xyz, tokens, range(len(self.attentions)))
         tokens = self._attend(xyz, tokens, range(split))
         centres = xyz[:, : self.config.downsampling.centres]  # Sampling is nested, so this is the coarser sample.
         tokens = self.downsampling(self.downsampling.group(centres, xyz), tokens).type_as(

@@ -32,7 +32,7 @@ class SampledQueries(nn.Module):
         super().__init__()
         width, self.count = config.width, config.queries
         self.register_buffer("basis", torch.randn(3, width // 2))
-        self.memory = normed_mlp((width,) * 4)
+        self.memory = normed_mlp((width,) * (4 if config.downsample_after is None else 3))
         self.position = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU())
         self.classifier, self.centre, self.size = (
             nn.Sequential(*normed_mlp((width,) * 3, config.head_dropout), nn.Linear(width, outputs))

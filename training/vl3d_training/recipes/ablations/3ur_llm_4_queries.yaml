@@ -1,0 +1,5 @@
+# 3UR-LLM, Figure 8: 4 queries instead of 32.
+base: paper/3ur_llm_scanqa
+output: runs/ablations/3ur_llm_4_queries
+stages:
+  pretrain: {model: {queries: 4}}

@@ -1,0 +1,1 @@
+"""Run a checkpoint over prepared rooms, through the engine that the nodes use, and score it."""
