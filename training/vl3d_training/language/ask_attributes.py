@@ -31,7 +31,7 @@ def colour(speaker: Speaker) -> Question | None:
     name = layout.colours[index]
     if name is None:
         about = subject(speaker, index, colour=False) if speaker.chance(0.05) else None
-        return about and question(speaker.say(phrases.COLOUR, **about.slots), ["unknown"], [index], "colour")
+        return question(speaker.say(phrases.COLOUR, **about.slots), ["unknown"], [index], "colour") if about else None
     noun = speaker.noun(index)
     peers = layout.members[noun]
     if len(peers) > 1 and all(layout.colours[peer] == name for peer in peers) and speaker.chance(0.6):

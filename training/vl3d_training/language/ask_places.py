@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+import numpy as np
+
 from vl3d_training.language import facts, views, vocabulary
 from vl3d_training.language import phrases as reference_phrases
 from vl3d_training.language import question_phrases as phrases
@@ -88,7 +90,7 @@ def where_is(layout: Layout, index: int, text: str) -> Question | None:
 
 def where(speaker: Speaker) -> Question | None:
     about = any_subject(speaker, place=False)
-    return about and where_is(speaker.layout, about.index, speaker.say(phrases.WHERE, **about.slots))
+    return where_is(speaker.layout, about.index, speaker.say(phrases.WHERE, **about.slots)) if about else None
 
 
 def things_that_are(layout: Layout, relation: str, anchor: int) -> list[int]:
@@ -105,7 +107,7 @@ def naming(layout: Layout, text: str, found: list[int], family: str) -> Question
 
 def _with_relation(speaker: Speaker, relation: str) -> int | None:
     """A named object that something has this relation to."""
-    anchors = speaker.layout.relations[relation].sure.any(0).nonzero()[0].tolist()
+    anchors = np.flatnonzero(speaker.layout.relations[relation].sure.any(0)).tolist()
     anchors = [index for index in anchors if speaker.layout.kinds[index]]
     return speaker.rng.choice(anchors) if anchors else None
 

@@ -71,7 +71,7 @@ def likely_targets(layout: Layout, family: str) -> list[int] | None:
     if relation in RELATIONS:
         applies = layout.relations[relation].sure.any(1).tolist()
     elif family in PLACES:
-        applies = np.any([layout.places[key].sure for key in PLACES[family]], axis=0).tolist()
+        applies = np.logical_or.reduce([layout.places[key].sure for key in PLACES[family]]).tolist()
     elif family == "shape":
         applies = [item.shape for item in layout.objects]
     else:

@@ -25,6 +25,8 @@ from vl3d_training.language.speaker import Speaker, utterances
 from vl3d_training.language.wording import as_typed, tidy
 from vl3d_training.room import Reference, Room
 
+_Makers = dict[Callable[[Speaker], Reference | None], float]
+
 # The weight of each family as the deciding fact. Those that few rooms allow come out rarer than their weight.
 _DECIDING = {
     "closest": 11, "farthest": 6.5, "closest_any": 1.2, "near": 4, "between": 1.8, "on": 2.5, "under": 1.5,
@@ -41,7 +43,7 @@ _ATTEMPTS = 4
 def generate_references(room: Room, rng: random.Random, count: int) -> list[Reference]:
     """`count` sentences, or fewer if the room leaves too little to say. The same seed gives the same sentences."""
     layout = layout_of(room)
-    makers = _MAKERS if layout.named else {_absent_target: 1.0}
+    makers: _Makers = _MAKERS if layout.named else {_absent_target: 1.0}
     return [
         replace(reference, text=as_typed(reference.text, rng), viewer=viewer)
         for reference, viewer in utterances(layout, rng, count, makers, loose=_LOOSE_SHARE)
@@ -290,7 +292,7 @@ def _follow_up(speaker: Speaker) -> Reference | None:
     return replace(_reference(text, [target], peers, said, "follow_up"), history=(turn,))
 
 
-_MAKERS: dict[Callable[[Speaker], Reference | None], float] = {
+_MAKERS: _Makers = {
     **{partial(_unique, family): weight for family, weight in _DECIDING.items()},
     _bare: 17.5,
     _only_one: 11,

@@ -22,7 +22,7 @@ class Sentence:
         self.speaker, self.noun = speaker, noun
         self.agreement = _PLURAL if plural or nouns.is_plural(noun) else _SINGULAR
 
-    def say(self, template: str, fact: Fact | None = None, **slots: str) -> str:
+    def say(self, template: str, fact: Fact | None = None, /, **slots: str) -> str:
         if fact:
             ending = "er" if fact.among == 2 and self.speaker.chance(0.5) else "est"
             slots |= {"a": fact.a, "b": fact.b, "er": ending}

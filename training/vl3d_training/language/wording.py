@@ -88,5 +88,5 @@ def _with_typo(text: str, rng: random.Random) -> str:
         return text
     word = rng.choice(long_words)
     at = rng.randrange(word.start() + 1, word.end() - 1)
-    first, second = text[at : at + 2]
+    first, second = text[at], text[at + 1]
     return text[:at] + rng.choice((second, first + first + second, second + first)) + text[at + 2 :]

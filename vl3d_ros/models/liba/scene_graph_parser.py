@@ -61,6 +61,8 @@ def _target(mentions: list[Mention]) -> Mention:
     """The object that is asked for, or else the first subject, or else the first object."""
     unbound = [m for m in mentions if m.role is not Role.ANCHOR and m.tag is not Tag.SURFACE]
     unbound.sort(key=lambda m: (m.role, m.tag is Tag.UNKNOWN and not m.determined))
+    if not unbound and mentions[0].role is not Role.ANCHOR and mentions[0].determined:  # "the wall behind the sofa"
+        return mentions[0]
     if not unbound:
         return min(mentions, key=lambda m: (m.tag not in _NAMED, not m.plural, m.tag is not Tag.NOUN))
     best = unbound[0]

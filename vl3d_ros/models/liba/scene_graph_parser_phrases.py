@@ -54,15 +54,23 @@ class Mention:
 
 
 def _deletions(word: str) -> list[str]:
-    return [word[:i] + word[i + 1 :] for i in range(len(word))]
+    return [word[:i] + word[i + 1 :] for i in range(1, len(word))]
 
 
-# Two words are one slip apart if they agree once a letter is dropped from either or both. Nouns come last, and win.
+# Two words are one slip apart if they agree once a letter other than the first is dropped from either or both.
+# Nouns come last, and win.
 _NEAR_MISSES = {
     variant: tag
     for word, tag in sorted(words.TAGS.items(), key=lambda item: item[1] is Tag.NOUN)
     if len(word) > _SHORTEST_TYPO
     for variant in (word, *_deletions(word))
+}
+# In a shorter word, only two swapped letters are told from another word.
+_SWAPS = {
+    word[:i] + word[i + 1] + word[i] + word[i + 2 :]: tag
+    for word, tag in words.TAGS.items()
+    if len(word) == _SHORTEST_TYPO and tag is not Tag.NOUN
+    for i in (1, 2)
 }
 
 
@@ -84,7 +92,7 @@ def _guess(word: str) -> Tag:
         for variant in (word, *_deletions(word)):
             if variant in _NEAR_MISSES:
                 return Tag.UNKNOWN if _NEAR_MISSES[variant] is Tag.NOUN else _NEAR_MISSES[variant]
-    return Tag.UNKNOWN if len(word) > 2 else Tag.FILLER
+    return _SWAPS.get(word, Tag.UNKNOWN if len(word) > 1 else Tag.FILLER)
 
 
 def tokenise(text: str) -> list[Token]:
@@ -101,11 +109,16 @@ def tokenise(text: str) -> list[Token]:
 
 def _in_context(before: Token, token: Token, after: Token) -> Tag:
     word, tag = token.word, token.tag
+    if (before.word, word) in words.COMPOUNDS or (word, after.word) in words.COMPOUNDS:
+        return Tag.NOUN
     opens_phrase = before.tag in (Tag.DETERMINER, Tag.ATTRIBUTE)
     if word in words.ALSO_VERBS and not opens_phrase:
         starts_clause = before.tag in (*_BREAKS, Tag.PERSON, Tag.FILLER, Tag.AND, Tag.RELATIVE, Tag.PRONOUN)
         if starts_clause and (word in ("can", "stand") or after.tag in (Tag.DETERMINER, Tag.PERSON)):
             return Tag.FILLER if word == "can" else Tag.LINK
+    ends_phrase = opens_phrase and after.tag not in (*_HEADS, *_MODIFIERS, Tag.AND)
+    if ends_phrase and before.tag is Tag.DETERMINER and word not in words.TAGS and not word.endswith(("est", "most")):
+        return Tag.UNKNOWN  # Whatever it looks like, a new word between an article and the phrase's end is a noun.
     if word == "can" and after.word in ("be", "you"):
         return Tag.FILLER
     if word == "light" and (after.tag is Tag.ATTRIBUTE or after.word in ("colored", "coloured")):
@@ -128,7 +141,7 @@ def _in_context(before: Token, token: Token, after: Token) -> Tag:
         is_verb = before.tag in (Tag.PERSON, Tag.RELATIVE) or before.word in ("it", "they")
         if is_verb or (after.tag is Tag.DETERMINER and not opens_phrase):
             return Tag.LINK
-    if word in ("glass", "glasses") and opens_phrase and after.tag not in (*_HEADS, Tag.ATTRIBUTE, Tag.PLACE):
+    if word == "glass" and ends_phrase:
         return Tag.UNKNOWN
     return tag
 

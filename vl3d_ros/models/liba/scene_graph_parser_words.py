@@ -29,8 +29,8 @@ class Tag(Enum):
 
 _NOUNS = """
 apple appliance armchair armoire art artwork backpack bag ball banner bar barrel barstool basin basket bath bathtub
-beanbag bear bed bedding bedspread bench bicycle bike bin binder blackboard blanket blender blind board book bookbag
-bookcase bookshelf bookshelves bottle bowl box briefcase broom brush bucket bunk bureau button cabinet cabinetry
+beanbag bear bed bedding bedside bedspread bench bicycle bike bin binder blackboard blanket blender blind board book
+bookbag bookcase bookshelf bookshelves bottle bowl box briefcase broom brush bucket bunk bureau button cabinet cabinetry
 calendar camera can candle canister canvas cap carpet cart carton case chair chalkboard chandelier chest clock closet
 cloth clothes clothing coat column comforter commode computer cone console container cooker cooktop cooler copier cot
 couch counter countertop cover cpu crate credenza crib cubby cubicle cup cupboard curtain cushion desk desktop dish
@@ -38,10 +38,10 @@ dishwasher dispenser display doll door doorframe doorway drape drawer dresser dr
 entrance equipment exit extinguisher fan faucet fireplace flower footrest footstool fountain frame freezer fridge futon
 garbage guitar guy hamper handbag handle handrail hanger hat headboard heater hob holder hood houseplant human island
 jacket jar jug kettle keyboard ladder lamp lantern laptop lavatory ledge light locker loveseat luggage machine magazine
-maker man map mat mattress microwave mirror monitor mouse mug nightstand notebook ottoman outlet oven painting pan
-panel paper pc person phone photo photocopier photograph piano picture pillar pillow pipe plant planter plate portrait
-poster pot pouf printer projector purse rack radiator rail railing range receptacle recliner refrigerator remote robot
-roll rucksack rug sack scale screen sculpture seat sectional settee shade sheet shelf shelves shelving shirt shoe shower
+maker man map mat mattress microwave mirror monitor mouse mug nightstand notebook ottoman outlet oven painting pan panel
+paper pc person phone photo photocopier photograph piano picture pillar pillow pipe plant planter plate portrait poster
+pot pouf printer projector purse rack radiator rail railing range receptacle recliner refrigerator remote robot roll
+rucksack rug sack scale screen sculpture seat sectional settee shade sheet shelf shelves shelving shirt shoe shower
 sideboard sign sink slipper sneaker soap sofa speaker stair staircase stall stand statue stool stove stovetop suitcase
 switch table tablet telephone television tissue toaster toilet tote towel tower toy trash trashbin trashcan tray tree
 trolley tub tube tv umbrella unit urinal vacuum vanity vase vent wardrobe washbasin washer wastebasket wastebin
@@ -55,10 +55,10 @@ _CLASSES = {
     Tag.GENERIC: "thing object item something anything furniture target place somewhere device answer choice",
     Tag.ONE: "one ones option options",
     Tag.PLACE: """
-        left right top bottom front back rear middle center centre corner side sides end ends edge foot head hand
-        north south east west northern southern eastern western northeast northwest southeast southwest direction
-        position way view level part half corners lefthand righthand feet distance height size shape color colour
-        rest""",
+        proximity vicinity length width left right top bottom front back rear middle center centre corner side sides
+        end ends edge foot head hand north south east west northern southern eastern western northeast northwest
+        southeast southwest direction position way view level part half corners lefthand righthand feet distance
+        height size shape color colour rest""",
     Tag.PORTION: """
         set sets pair pairs stack stacks pile piles row rows group groups piece pieces bunch couple cluster line
         strip section sections kind type sort collection series lot lots bank grouping""",
@@ -83,15 +83,15 @@ _CLASSES = {
         choose chose pick select find locate want need get fetch bring grab show identify click take give seeking
         seek highlight spot mark approach reach choosing selecting""",
     Tag.LINK: """
-        on in at to of by with without from for near nearby nearer nearest next beside besides behind between under
-        underneath beneath below above over atop against along alongside across opposite around inside outside
-        within into onto toward towards through past among amongst amidst adjacent close closer closest far farther
-        farthest further furthest away off out up down than like as beyond parallel perpendicular ontop infront
-        inbetween upon via except facing face faces faced look looks looking standing stands stood sit sits sitting
-        sat lying lie lies laying lay lays hang hangs hanging hung has have having had hold holds holding contain
-        contains touch touches enter enters walk walks go goes come comes move drive head navigate point turn see
-        sees use uses put keep keeps sleep rests leans lead leads located placed make makes wash store read watch
-        eat cook throw found seen held made""",
+        opens extends runs surrounds on in at to of by with without from for near nearby nearer nearest next beside
+        besides behind between under underneath beneath below above over atop against along alongside across
+        opposite around inside outside within into onto toward towards through past among amongst amidst adjacent
+        close closer closest far farther farthest further furthest away off out up down than like as beyond parallel
+        perpendicular ontop infront inbetween upon via except facing face faces faced look looks looking standing
+        stands stood sit sits sitting sat lying lie lies laying lay lays hang hangs hanging hung has have having had
+        hold holds holding contain contains touch touches enter enters walk walks go goes come comes move drive head
+        navigate point turn see sees use uses put keep keeps sleep rests leans lead leads located placed make makes
+        wash store read watch eat cook throw found seen held made""",
     Tag.AND: "and or but also plus nor",
     Tag.FILLER: """
         if when while whilst then so just please not can't cannot could would should will may might must do does did
@@ -111,7 +111,12 @@ TAGS |= dict.fromkeys(".;!?", Tag.STOP)
 # Words that open a compound noun although their own class is another: "washing machine", "end table".
 COMPOUND_OPENERS = frozenset(
     "washing vending recycling dining filing ironing folding rocking cutting end side kitchen bathroom office floor "
-    "ceiling foot hand".split()
+    "ceiling wall foot hand drying sewing frying cooking sleeping shopping wash throw grab".split()
+)
+# Compound nouns whose last word has another class.
+COMPOUNDS = frozenset(
+    tuple(pair.split())
+    for pair in "counter top, stove top, table top, foot rest, shower head, power strip, tv set, drum set".split(", ")
 )
 # Nouns that are verbs at the start of a clause or after "you": "can you", "stand at the door".
 ALSO_VERBS = frozenset("can stand cover place display light switch picture".split())
