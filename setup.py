@@ -15,6 +15,7 @@ def shared(folder: str) -> list[tuple[str, list[str]]]:
 # The lower bounds are loose, so that a robot's own torch and NumPy satisfy them and pip leaves both alone.
 REQUIREMENTS = [
     "huggingface_hub",
+    "lz4",
     "matplotlib",
     "mcap",
     "numpy>=1.21",

@@ -15,6 +15,8 @@ from vl3d_ros.cli.download import download
 from vl3d_ros.cli.eval import evaluate
 from vl3d_ros.cli.prepare import prepare
 from vl3d_ros.cli.querying import ask, ground
+from vl3d_ros.cli.replay import replay
+from vl3d_ros.cli.site import site
 from vl3d_ros.cli.synth import synth
 from vl3d_ros.cli.train import train
 from vl3d_ros.errors import Vl3dError
@@ -31,6 +33,8 @@ app.command()(demo)
 app.command()(doctor)
 app.command()(ground)
 app.command()(ask)
+app.command()(replay)
+app.add_typer(site, name="site")
 app.command()(synth)
 app.command()(train)
 app.command()(prepare)

@@ -19,6 +19,9 @@ def synth(
         typer.Option(help="A folder of .sh3f catalogues or of CLASS/*.obj meshes, or a saved library. Repeatable."),
     ] = None,
     save_shapes: Annotated[Path | None, typer.Option(help="Save the sampled shapes as a library file.")] = None,
+    raw: Annotated[bool, typer.Option("--raw", help="Write ScanNet's layout instead, to try `vl3d prepare`.")] = False,
+    bag: Annotated[bool, typer.Option("--bag", help="Write each room as a robot's bag, with its cases.")] = False,
+    docks: Annotated[bool, typer.Option("--docks", help="As --bag, with charging docks: a class to teach.")] = False,
 ) -> None:
     """Generate labelled rooms that look scanned, with sentences and questions about them."""
     from vl3d_training.synth.writing import open_library, write_rooms
@@ -26,4 +29,14 @@ def synth(
     library = open_library(tuple(map(str, shapes or ())))
     if save_shapes:
         library.save(save_shapes)
-    write_rooms(output, range(seed, seed + rooms), library, texts, kind)
+    if bag or docks:
+        from vl3d_training.synth.bags import write_room_bag
+
+        for number in range(seed, seed + rooms):
+            print(write_room_bag(output, number, kind, library, texts, docks))
+    elif raw:
+        from vl3d_training.datasets.raw_layout import write_generated
+
+        write_generated(output, range(seed, seed + rooms), library, texts, kind)
+    else:
+        write_rooms(output, range(seed, seed + rooms), library, texts, kind)

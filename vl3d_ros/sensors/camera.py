@@ -59,3 +59,9 @@ class Camera:
         row = np.rint(xyz[:, 1] / z * camera.fy + camera.cy).astype(np.intp)
         shown = (xyz[:, 2] > 0) & (column >= 0) & (column < camera.width) & (row >= 0) & (row < camera.height)
         return image.reshape(-1, 3).take(row * camera.width + column, axis=0, mode="clip"), shown
+
+
+def looks_optical(cloud: Cloud) -> bool:
+    """Whether a cloud in its sensor's frame lies ahead along z, as a camera's does. Frame names cannot be trusted."""
+    sample = cloud.xyz[:: len(cloud) // 200 + 1]
+    return bool(len(sample) and (sample[:, 2] > 0).all() and np.abs(np.median(sample, axis=0)).argmax() == 2)

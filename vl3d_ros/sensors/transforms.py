@@ -124,10 +124,6 @@ class TransformBuffer:
     def frames(self) -> set[str]:
         return {*self._links, *(link.parent for link in self._links.values())}
 
-    def root(self, frame: str) -> str:
-        """The frame at the top of the tree that holds `frame`."""
-        return self._ancestors(frame)[-1]
-
     def clear_dynamic(self) -> None:
         self._links = {child: link for child, link in self._links.items() if link.static}
 
@@ -137,7 +133,8 @@ class TransformBuffer:
             matrix = self._links[frame].at(stamp) @ matrix
         return matrix
 
-    def _ancestors(self, frame: str) -> list[str]:
+    def ancestors(self, frame: str) -> list[str]:
+        """The frame itself, its parent, and so on to the top of its tree."""
         chain = [frame.lstrip("/")]
         while (link := self._links.get(chain[-1])) is not None:
             if link.parent in chain:
@@ -147,7 +144,7 @@ class TransformBuffer:
 
     def _route(self, target: str, source: str) -> tuple[list[str], list[str]]:
         """The frames from the source and from the target up to, but without, their nearest shared ancestor."""
-        up, down = self._ancestors(source), self._ancestors(target)
+        up, down = self.ancestors(source), self.ancestors(target)
         if up[-1] != down[-1]:
             known = f"{source!r} hangs from {up[-1]!r}" if len(up) > 1 else f"TF has no parent of {source!r}"
             raise TransformError(f"no transform connects {source!r} to {target!r}: {known}")

@@ -1,0 +1,35 @@
+# Fine-tuning on one's own site. `vl3d site train` sets the output, the rooms and the checkpoint to start from.
+# The steps are few and the rates low: it runs on a CPU, and must not undo what the starter knows.
+output: runs/site
+half_checkpoints: true
+
+stages:
+  detector:
+    task: detector
+    init: starter
+    train: [site/rooms]
+    steps: 150
+    rooms: 4
+    optimiser: {lr: 2.0e-4, warmup: 10, weight_decay: 0.0}
+  grounder:
+    task: grounder
+    init: starter
+    detector: "@detector"
+    train: [site/rooms]
+    steps: 40
+    rooms: 2
+    texts: 8
+    points: 32768
+    optimiser: {lr: 5.0e-5, warmup: 5, weight_decay: 0.0}
+  # The answerer reads the detector's features, so it must follow the detector.
+  answerer:
+    task: answerer
+    init: starter
+    detector: "@detector"
+    train: [site/rooms]
+    loss: {blind_share: 0.5}
+    steps: 40
+    rooms: 2
+    texts: 8
+    points: 32768
+    optimiser: {lr: 5.0e-5, warmup: 5, weight_decay: 0.0}

@@ -1,0 +1,70 @@
+"""Prepare a site's rooms, and fine-tune on them."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import shutil
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from vl3d_ros.models import checkpoint
+from vl3d_training.datasets.store import has_room, write_room
+from vl3d_training.recipe import load_recipe
+from vl3d_training.site.rooms import labelled_files, read_site_room, variants
+from vl3d_training.synth.writing import with_texts
+
+_TEXTS = 50
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """`folder` holds `labelled` and `variants`. It is named after the labels, so corrected ones start afresh."""
+
+    folder: Path
+    counts: Counter[str]
+    new_kinds: tuple[str, ...]
+    examples: tuple[str, ...]
+
+
+def prepare_site(site: Path, start: str, count: int) -> Prepared:
+    """Write the labelled rooms with sentences and questions, and `count` variants. `start` knows the old classes."""
+    files = labelled_files(site)
+    classes = (checkpoint.find(None) | checkpoint.find(start))["detector"].config.classes
+    rooms = [read_site_room(*pair, classes) for pair in files]
+    counts = Counter(item.kind for room in rooms for item in room.objects)
+    new_kinds = tuple(sorted(counts.keys() - set(classes)))
+    content = [(room.objects, hashlib.sha256(room.cloud.xyz.tobytes()).hexdigest()) for room in rooms]
+    folder, examples = site / "runs" / _digest(content, new_kinds, count), []
+    for room in rooms:
+        write_room(folder / "labelled", described := with_texts(room, 0, _TEXTS))
+        for texts in (described.references, described.questions):
+            examples += [said.text for said in texts if any(kind in said.text for kind in new_kinds or counts)][:2]
+    if not has_room(folder / "variants", f"variant_{count - 1:05}"):
+        for room in variants(rooms, new_kinds, count):
+            write_room(folder / "variants", room)
+    return Prepared(folder, counts, new_kinds, tuple(examples[:4]))
+
+
+def _overrides(rooms: Path, output: Path, start: str) -> list[str]:
+    settings = {"output": str(output), "stages.*.train": [str(rooms)], "stages.*.init": start}
+    return [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in settings.items()]
+
+
+def fine_tune(site: Path, prepared: Prepared, start: str, overrides: Sequence[str] = ()) -> Path:
+    """Run the site recipe, or go on with it, and return `site/checkpoint`."""
+    from vl3d_training.run import run_recipe
+
+    output = prepared.folder / _digest([found.digest for found in checkpoint.find(start).values()], overrides)
+    recipe = load_recipe("site", [*_overrides(prepared.folder / "variants", output, start), *overrides])
+    draft = site / ".checkpoint.draft"
+    shutil.rmtree(draft, ignore_errors=True)
+    shutil.copytree(run_recipe(recipe), draft)
+    checkpoint.swap_in(draft, site / "checkpoint")
+    return site / "checkpoint"
+
+
+def _digest(*values: object) -> str:
+    return hashlib.sha256(repr(values).encode()).hexdigest()[:10]

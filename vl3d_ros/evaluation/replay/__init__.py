@@ -1,0 +1,1 @@
+"""Replay a bag through the live nodes' code, answer cases along the way, and report the scores."""
