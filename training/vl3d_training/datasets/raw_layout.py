@@ -16,14 +16,30 @@ import numpy as np
 from PIL import Image
 from scipy.spatial.transform import Rotation
 
+from vl3d_ros import InputError
 from vl3d_training.datasets import rscan, scannet
 from vl3d_training.datasets.classes import LABEL_MAP, SCANNET_CLASSES
 from vl3d_training.datasets.files import Row
 from vl3d_training.room import Room
+from vl3d_training.synth.library import Library
+from vl3d_training.synth.rooms import generate_room
+from vl3d_training.synth.writing import with_texts
 
 Splits = Mapping[str, Sequence[Room]]
 _NYU40 = {name: id for id, name in SCANNET_CLASSES.items()} | {"shelf": 10, "trash can": 39}
 _PLY_TYPES = {"float32": "float", "uint8": "uchar", "uint16": "ushort"}
+
+
+def write_generated(root: Path, seeds: Sequence[int], library: Library, texts: int, kind: str | None) -> None:
+    """Generated rooms as a ScanNet download with an `annotations` folder. The last fifth are for validation."""
+    if len(seeds) < 2:
+        raise InputError("the raw layout needs at least two rooms: one to train on, and one to validate")
+    if root.exists() and (root.is_file() or any(root.iterdir())):
+        raise InputError(f"{root} is not empty, and a real download there would be overwritten")
+    rooms = [with_texts(generate_room(seed, kind, library), seed, texts) for seed in seeds]
+    splits = {"train": rooms[: len(rooms) * 4 // 5], "val": rooms[len(rooms) * 4 // 5 :]}
+    write_scannet(root, splits)
+    write_annotations(root / "annotations", splits)
 
 
 def write_scannet(root: Path, splits: Splits) -> None:
