@@ -1,6 +1,6 @@
 """Measure the generated sentences and questions: their mix, their cost, and what the wording alone gives away.
 
-    python benchmarks/language_mix.py [--rooms 300] [--first-seed 0] [--write-prevalence]
+    python benchmarks/language_mix.py [--rooms 300] [--first-seed 0] [--shapes PATH...] [--write-prevalence]
 
 Existence questions are balanced with a table of how many generated rooms hold each noun. After a change to the room
 generator, `--write-prevalence` renews that table.
@@ -25,6 +25,7 @@ from vl3d_training.language.references import generate_references
 from vl3d_training.language.speaker import Speaker
 from vl3d_training.room import Room
 from vl3d_training.synth.rooms import generate_room
+from vl3d_training.synth.writing import open_library
 
 PER_CALL = 24
 
@@ -36,7 +37,7 @@ def without_points(room: Room) -> Room:
 def write_prevalence(layouts: list[Layout]) -> None:
     nouns = sorted({*vocabulary.WORDS, *(kind for layout in layouts for kind in layout.by_kind)})
     shares = {noun: sum(noun in layout.members for layout in layouts) / len(layouts) for noun in nouns}
-    rows = "".join(f'    "{noun}": {share:.3f},\n' for noun, share in shares.items() if share >= 0.01)
+    rows = "".join(f'    "{noun}": {share:.3f},\n' for noun, share in shares.items() if share)
     Path(prevalence.__file__).write_text(f'"""{prevalence.__doc__}"""\n\nPREVALENCE = {{\n{rows}}}\n')
 
 
@@ -87,8 +88,10 @@ def main() -> None:
     parser.add_argument("--rooms", type=int, default=300)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--write-prevalence", action="store_true")
+    parser.add_argument("--shapes", nargs="*", default=[], help="saved libraries or mesh folders, as in a recipe")
     args = parser.parse_args()
-    rooms = [without_points(generate_room(args.first_seed + offset)) for offset in range(args.rooms)]
+    library, seeds = open_library(tuple(args.shapes)), range(args.first_seed, args.first_seed + args.rooms)
+    rooms = [without_points(generate_room(seed, library=library)) for seed in seeds]
     layouts = [layout_of(room) for room in rooms]
     if args.write_prevalence:
         write_prevalence(layouts)

@@ -69,7 +69,7 @@ def noun_to_count(speaker: Speaker) -> str | None:
     if not layout.named or speaker.chance(0.08):
         word = speaker.absent_noun()
     else:
-        index = speaker.any_object(repeated=speaker.chance(0.35))
+        index = speaker.any_object(repeated=speaker.chance(0.5))
         word = speaker.noun(index)
     return word if word and nouns.is_countable(word) else None
 

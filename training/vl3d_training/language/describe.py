@@ -69,14 +69,14 @@ def likely_targets(layout: Layout, family: str) -> list[int] | None:
     """The objects with a twin that a fact of this family could be about, where the layout already knows that."""
     relation = {"on_side": "on", "surrounded": "seats"}.get(family, family)
     if relation in RELATIONS:
-        applies = layout.relations[relation].sure.any(1).tolist()
+        found = np.flatnonzero(layout.relations[relation].sure.any(1)).tolist()
     elif family in PLACES:
-        applies = np.logical_or.reduce([layout.places[key].sure for key in PLACES[family]]).tolist()
+        found = [index for key in PLACES[family] for index in np.flatnonzero(layout.places[key].sure).tolist()]
     elif family == "shape":
-        applies = [item.shape for item in layout.objects]
+        found = [index for index, item in enumerate(layout.objects) if item.shape]
     else:
         return None
-    return [i for i in layout.named if applies[i] and any(layout.members[word][1:] for word in layout.words[i])]
+    return [i for i in found if any(layout.members[word][1:] for word in layout.words[i])]
 
 
 def single_out(speaker: Speaker, target: int, peers: Sequence[int], family: str) -> tuple[Fact, ...] | None:

@@ -105,7 +105,7 @@ FACTS = {
         after="surrounded by {a}", sentence="there are {a} around {them}|{it} {has} {a} around {them}"
     ),
     "facing": Phrasing(after="(facing|facing|turned towards|pointed at|facing toward) {a}"),
-    "between": Phrasing(after="(between|between|between|in between|right between|in the middle of) {a} and {b}"),
+    "between": Phrasing(after="(between|between|between|in between|right between|sandwiched between) {a} and {b}"),
     "alone": Phrasing(
         before="lone|single|isolated",
         after="(all |)by itself|on its own|(away|apart) from the others",

@@ -98,7 +98,7 @@ class Sentence:
             text = self._statement(rest.pop(), subject)
             if rest and speaker.chance(0.5):
                 text += self._continuation(rest.pop(), after_is=text.startswith(f"{subject} {self.agreement['is']}"))
-            parts.append(text + ".")
+            parts.append((text.removeprefix("it is ") if speaker.chance(0.07) else text) + ".")
         if speaker.chance(0.08):
             parts.append(self.say(phrases.ASIDES, room=speaker.layout.room_kind or "room") + ".")
         return self._with_view(" ".join(parts), facts)
@@ -128,7 +128,7 @@ class Sentence:
         elif rest.startswith(phrases.NOT_PLACES):
             template = "{it} {is} {rest}"
         elif self.agreement is _SINGULAR and self.speaker.chance(0.15):
-            template = "(it's|it's|its|it sits|) {rest}" if subject == "it" else "{it} sits {rest}"
+            template = "(it's|it's|its|it sits) {rest}" if subject == "it" else "{it} sits {rest}"
         return self.say(template, it=subject, rest=rest)
 
     def _continuation(self, fact: Fact, after_is: bool) -> str:

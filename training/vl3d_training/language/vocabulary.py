@@ -251,7 +251,7 @@ DETAILS = {
         ("trash can, basket", "plastic|metal|open|empty", "a (plastic |)liner|smooth sides"),
         ("door", "plain|painted|solid|single", "a (metal|silver|) (handle|knob)|hinges"),
         ("window, mirror", "glass|clear|clean|framed", "a (thin|metal|plain) frame"),
-        ("picture", "framed|decorative|hanging", "a (thin|simple) frame|a border"),
+        ("picture", "framed|decorative", "a (thin|simple) frame|a border"),
         ("pillow, blanket, towel, curtain, rug", "soft|patterned|cotton|plain|fabric", "a (simple |)pattern|folds"),
         ("backpack, bag, suitcase", "fabric|zipped|closed", "(straps|a zipper|pockets|a handle)"),
         ("lamp", "modern|electric|decorative", "a (shade|bulb|cord)"),

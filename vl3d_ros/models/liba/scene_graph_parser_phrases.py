@@ -121,9 +121,11 @@ def _in_context(before: Token, token: Token, after: Token) -> Tag:
         return Tag.UNKNOWN  # Whatever it looks like, a new word between an article and the phrase's end is a noun.
     if word == "can" and after.word in ("be", "you"):
         return Tag.FILLER
-    if word == "light" and (after.tag is Tag.ATTRIBUTE or after.word in ("colored", "coloured")):
+    if word in ("light", "off") and after.word in words.SHADES:
         return Tag.ATTRIBUTE
     if word in ("this", "these", "those", "that") and after.tag in (*_HEADS, Tag.ATTRIBUTE):
+        return Tag.DETERMINER
+    if word == "this" and after.word.endswith("ed"):
         return Tag.DETERMINER
     if word == "one" and not opens_phrase and before.tag is not Tag.PLACE:
         return Tag.PORTION if after.word == "of" else Tag.ATTRIBUTE
@@ -194,7 +196,7 @@ def _continues(noun: Token, following: Token) -> bool:
 
 def _modifies_more(tokens: list[Token], index: int) -> bool:
     """Whether a modifier after a noun belongs to a later noun, as in "the velvety red chair"."""
-    follows = index + 1 < len(tokens) and tokens[index + 1].tag in (Tag.NOUN, Tag.ATTRIBUTE)
+    follows = index + 1 < len(tokens) and tokens[index + 1].tag in (*_NOUNS, Tag.ATTRIBUTE)
     return follows and tokens[index - 1].tag is not Tag.NOUN and tokens[index].tag is Tag.ATTRIBUTE
 
 

@@ -55,36 +55,36 @@ _CLASSES = {
     Tag.GENERIC: "thing object item something anything furniture target place somewhere device answer choice",
     Tag.ONE: "one ones option options",
     Tag.PLACE: """
-        proximity vicinity length width left right top bottom front back rear middle center centre corner side sides
-        end ends edge foot head hand north south east west northern southern eastern western northeast northwest
-        southeast southwest direction position way view level part half corners lefthand righthand feet distance
-        height size shape color colour rest""",
+        location others proximity vicinity length width left right top bottom front back rear middle center centre
+        corner side sides end ends edge foot head hand north south east west northern southern eastern western
+        northeast northwest southeast southwest direction position way view level part half corners lefthand
+        righthand feet distance height size shape color colour rest""",
     Tag.PORTION: """
-        set sets pair pairs stack stacks pile piles row rows group groups piece pieces bunch couple cluster line
-        strip section sections kind type sort collection series lot lots bank grouping""",
+        number amount set sets pair pairs stack stacks pile piles row rows group groups piece pieces bunch couple
+        cluster line strip section sections kind type sort collection series lot lots bank grouping""",
     Tag.ATTRIBUTE: """
-        black white grey gray brown beige tan cream red green blue yellow orange pink purple silver gold golden navy
-        teal maroon violet ivory burgundy turquoise dark darker lighter bright brighter pale colorful colourful big
-        bigger large larger huge small smaller little tiny mini tall taller short shorter long longer wide wider
-        narrow narrower thin thinner thick skinny low lower high higher upper medium round square rectangle oval
-        circle flat cube shaped wooden wood metal metallic steel stainless plastic glass leather fabric cardboard
-        ceramic porcelain marble granite wicker mesh oak chrome soft hard plain solid shiny clear empty full open
-        closed shut old new modern comfortable comfy nice messy clean dirty heavy single double twin queen king same
-        similar identical different other only lone correct main whole entire first second third fourth fifth last
-        1st 2nd 3rd 4th 5th two three four five six seven eight nine ten several many few multiple more most less
-        least very much extra l u fluffy sturdy regular normal standard ordinary simple fancy outer inner central
-        multi common typical visible available cute electric""",
+        smooth total black white grey gray brown beige tan cream red green blue yellow orange pink purple silver
+        gold golden navy teal maroon violet ivory burgundy turquoise dark darker lighter bright brighter pale
+        colorful colourful big bigger large larger huge small smaller little tiny mini tall taller short shorter
+        long longer wide wider narrow narrower thin thinner thick skinny low lower high higher upper medium round
+        square rectangle oval circle flat cube shaped wooden wood metal metallic steel stainless plastic glass
+        leather fabric cardboard ceramic porcelain marble granite wicker mesh oak chrome soft hard plain solid shiny
+        clear empty full open closed shut old new modern comfortable comfy nice messy clean dirty heavy single
+        double twin queen king same similar identical different other only lone correct main whole entire first
+        second third fourth fifth last 1st 2nd 3rd 4th 5th two three four five six seven eight nine ten several many
+        few multiple more most less least very much extra l u fluffy sturdy regular normal standard ordinary simple
+        fancy outer inner central multi common typical visible available cute electric""",
     Tag.DETERMINER: "the a an another some any each every all both my your our his her their no teh th hte thee",
     Tag.PRONOUN: "it its it's this that's these those they they're them itself there there's theres here",
-    Tag.PERSON: "you you're youre i i'm we we're me us yourself he she someone people u're you'll you'd i'd",
+    Tag.PERSON: "you you're youre i i'm we we're me us myself yourself he she someone people u're you'll you'd i'd",
     Tag.COPULA: "is are was were be been being am isn't aren't isnt appears seems",
     Tag.RELATIVE: "that which who whose where what whichever where's what's",
     Tag.CHOOSE: """
-        choose chose pick select find locate want need get fetch bring grab show identify click take give seeking
-        seek highlight spot mark approach reach choosing selecting""",
+        count describe summarize list choose chose pick select find locate want need get fetch bring grab show
+        identify click take give seeking seek highlight spot mark approach reach choosing selecting""",
     Tag.LINK: """
-        opens extends runs surrounds on in at to of by with without from for near nearby nearer nearest next beside
-        besides behind between under underneath beneath below above over atop against along alongside across
+        distant opens extends runs surrounds on in at to of by with without from for near nearby nearer nearest next
+        beside besides behind between under underneath beneath below above over atop against along alongside across
         opposite around inside outside within into onto toward towards through past among amongst amidst adjacent
         close closer closest far farther farthest further furthest away off out up down than like as beyond parallel
         perpendicular ontop infront inbetween upon via except facing face faces faced look looks looking standing
@@ -94,11 +94,11 @@ _CLASSES = {
         wash store read watch eat cook throw found seen held made""",
     Tag.AND: "and or but also plus nor",
     Tag.FILLER: """
-        if when while whilst then so just please not can't cannot could would should will may might must do does did
-        don't doesn't doesnt dont now too almost quite rather well still again ok okay hey hi hello thanks thank
-        once after before because since though although however yes how why together alone apart ahead straight
-        about kinda let let's imagine assume suppose tell help know think maybe even ever never either else forward
-        instead etc sorry hint note s""",
+        nowhere if when while whilst then so just please not can't cannot could would should will may might must do
+        does did don't doesn't doesnt dont now too almost quite rather well still again ok okay hey hi hello thanks
+        thank once after before because since though although however yes how why together alone apart ahead
+        straight about kinda let let's imagine assume suppose tell help know think maybe even ever never either else
+        forward instead etc sorry hint note s""",
 }
 
 TAGS: dict[str, Tag] = {word: tag for tag, words in _CLASSES.items() for word in words.split()}
@@ -127,7 +127,10 @@ ERRANDS = frozenset(
     [(verb, "to") for verb in "go navigate drive move head point me get referring way".split()]
     + [(verb, "for") for verb in "look looking search searching go".split()]
     + [("pick", "up"), ("pick", "out"), ("point", "out"), ("point", "at"), ("over", "to")]
+    + [("will", "see"), ("you'll", "see")]
 )
 ATTRIBUTE_ENDINGS = ("est", "most", "ish", "ular", "ical", "less", "ful", "ous")
 # Links that stay links after an attribute: "the two on top".
 PREPOSITIONS = frozenset("on in at to of by with without from for than as has have under behind between".split())
+# After these, "light" and "off" are part of a colour.
+SHADES = frozenset("white grey gray brown beige tan blue green pink purple yellow wood wooden colored coloured".split())
