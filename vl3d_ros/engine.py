@@ -34,7 +34,7 @@ class Engine:
 
     def __init__(self, detector: Any, grounder: Any, answerer: Any, device: torch.device) -> None:
         self.device, self.detector, self.grounder, self.answerer = device, detector, grounder, answerer
-        self._perceiver, self._naming = Perceiver(detector.to(device).eval(), device), Naming(device)
+        self._perceiver, self.naming = Perceiver(detector.to(device).eval(), device), Naming(device)
         readers = [model.to(device).eval() for model in (grounder, answerer) if model is not None]
         with torch.no_grad():
             self._labels = {model: model.embed_labels(detector.config.classes) for model in readers}
@@ -127,7 +127,7 @@ class Engine:
         chances, named = torch.zeros_like(found.scores), {}
         notes: tuple[str, ...] = ()
         if noun := request.noun:
-            likelihood, notes = self._naming(scene, noun)
+            likelihood, notes = self.naming(scene, noun)
             chances = chances.new_tensor(likelihood)[None]
             named = {int(slot): noun for slot in (likelihood > 0.5).nonzero()[0]}
         return (

@@ -57,7 +57,9 @@ def padded(rows: Sequence[np.ndarray], fill: float) -> Tensor:
 class Batches(torch.utils.data.Dataset):
     """An item is a room, or with stored text, a room and `stage.texts` of its sentences or questions."""
 
-    def __init__(self, store: RoomStore, stage: Stage, collate: Callable[[list[Room], random.Random], Any], seed: int):
+    def __init__(
+        self, store: RoomStore, stage: Stage, collate: Callable[[list[Room], random.Random], Any], seed: int
+    ) -> None:
         self.store, self.stage, self.collate, self.seed = store, stage, collate, seed
         self.field = TEXT_FIELDS.get(stage.task) if stage.text == "stored" else None
         self.items = [(room, 0) for room in range(len(store))]

@@ -39,7 +39,7 @@ ARCHITECTURES: dict[str, tuple[str, type[Any], type[Any]]] = {
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """`digest` is the SHA-256 of the tensors' file. An answerer records that of the `detector` whose features it reads."""
+    """`digest` is the SHA-256 of the tensors' file. An answerer records that of the `detector` that it reads."""
 
     folder: Path
     architecture: str

@@ -38,7 +38,9 @@ class Labelled:
 
 
 class ObjectEmbedding(nn.Module):
-    def __init__(self, word_width: int, width: int, classes: bool = True, colour: bool = True, position: bool = True):
+    def __init__(
+        self, word_width: int, width: int, classes: bool = True, colour: bool = True, position: bool = True
+    ) -> None:
         super().__init__()
         self.label = nn.Linear(word_width, width) if classes else None
         self.mention = nn.Linear(width, width, bias=False) if classes else None

@@ -16,7 +16,7 @@ from vl3d_ros.geometry.sampling import REACH, Points, one_per_voxel
 from vl3d_ros.models.detector.outputs import Detection, Objects
 from vl3d_ros.models.graphs import Graphed
 from vl3d_ros.perception.scene import Scene
-from vl3d_ros.perception.tiles import LARGEST_ROOM, detect_in_tiles
+from vl3d_ros.perception.tiles import LARGEST_ROOM, Tiles, detect_in_tiles
 from vl3d_ros.results import Candidate
 from vl3d_ros.scene.tracks import Tracks
 
@@ -41,8 +41,9 @@ class Perceiver:
         frame = frame.steadied(previous.frame) if previous else frame
         points = Points((_turned(xyz, frame.rotation) + xyz.new_tensor(frame.to_room(middle)))[None], colour[None])
 
+        tiles: Tiles = {}
         if side <= LARGEST_ROOM:
-            detection, tiles = self.detect(points), {}
+            detection = self.detect(points)
         else:
             known = previous.tiles if previous and previous.frame == frame else {}
             detection, tiles = detect_in_tiles(points, self.detect, known)

@@ -12,7 +12,7 @@ from vl3d_ros.geometry.overlap import iou
 
 @torch.no_grad()
 def match(cost: Tensor, real: Tensor) -> Tensor:
-    """For each of M queries, its target or -1: (B, M), from (B, M, T) costs of targets whose `real` (B, T) ones lead."""
+    """Each query's target or -1, (B, M), from (B, M, T) costs. The `real` (B, T) targets come first."""
     assigned = np.full(cost.shape[:2], -1)
     for row, costs, count in zip(assigned, cost.float().nan_to_num().cpu().numpy(), real.sum(1).tolist(), strict=True):
         queries, targets = linear_sum_assignment(costs[:, :count])

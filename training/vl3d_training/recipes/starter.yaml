@@ -23,6 +23,7 @@ stages:
     train: ["@second"]
     validate: ["@validation"]
     model: {vip_llm: null}
+    optimiser: {final_lr: 2.0e-3}  # The next stage goes on at this rate, and lowers it.
     steps: 3000
     rooms: 16
     texts: 24

@@ -38,7 +38,7 @@ def read_models(source: Path) -> Iterator[Model]:
 
 def _own_model(path: Path) -> Model:
     try:
-        parts = trimesh.load_scene(path).dump()
+        parts: list[Any] = trimesh.load_scene(path).dump()
         size = np.ptp(np.concatenate([part.triangles.reshape(-1, 3) for part in parts]), axis=0)
     except Exception as error:  # trimesh's parsers raise whatever they trip over.
         raise InputError(f"cannot read a mesh from {path}: {error}") from None

@@ -105,6 +105,6 @@ def _light(rng: np.random.Generator, surface: Surface) -> np.ndarray:
     shade *= 1 + rng.uniform(0.03, 0.16) * ripple(rng, surface.xyz, 2.5) + 0.04 * ripple(rng, surface.xyz, 0.35)
     shade *= 1 - rng.uniform(0, 0.3) * np.exp(-np.abs(surface.xyz[:, 2:]) * 2)
     warmth = rng.normal(0.05, 0.05)
-    tint = np.float32((1 + warmth, 1 + rng.normal(0, 0.012), 1 - 1.3 * warmth)) * rng.uniform(0.68, 1.05)
-    grey = surface.rgb @ np.float32([[0.3], [0.5], [0.2]])
+    tint = np.array((1 + warmth, 1 + rng.normal(0, 0.012), 1 - 1.3 * warmth)) * rng.uniform(0.68, 1.05)
+    grey = surface.rgb @ np.array([[0.3], [0.5], [0.2]], np.float32)
     return (grey + (surface.rgb - grey) * rng.uniform(0.65, 1)) * shade * tint.astype(np.float32) + 0.02

@@ -147,10 +147,10 @@ def add_window(plan: Plan, area: Area) -> None:
 
 def _panel(rng: np.random.Generator, width: float, height: float, colour: np.ndarray) -> Surface:
     """A jittered grid in the x-z plane that faces +y. A grid, unlike random points, leaves no gaps to see through."""
-    x, z = np.meshgrid(np.arange(0, width, SPACING, np.float32), np.arange(0, height, SPACING, np.float32))
+    x, z = np.meshgrid(*(np.arange(0, side, SPACING, dtype=np.float32) for side in (width, height)))
     xyz = np.stack([x.ravel(), np.zeros(x.size, np.float32), z.ravel()], 1)
     xyz[:, ::2] += rng.random((len(xyz), 2), np.float32) * SPACING
-    return Surface(xyz, np.broadcast_to(np.float32((0, 1, 0)), xyz.shape), np.tile(colour.astype("f4"), (len(xyz), 1)))
+    return Surface(xyz, np.broadcast_to(np.array((0, 1, 0), "f4"), xyz.shape), np.tile(colour.astype("f4"), (len(xyz), 1)))
 
 
 def build_shell(plan: Plan) -> Surface:

@@ -15,6 +15,7 @@ from vl3d_ros.models.compressor_qa.three_ur_llm import QuestionReader
 from vl3d_ros.models.graphs import map_tensors
 from vl3d_ros.models.text import Request, Tokens, Utterances, tokenise
 from vl3d_training.batches import Clouds, box_rows, padded
+from vl3d_training.kinds import UNKNOWN
 from vl3d_training.language.questions import generate_questions
 from vl3d_training.losses.matching import match, weighted
 from vl3d_training.recipe import Stage
@@ -55,6 +56,10 @@ class AnsweringCollator:
         # A generated question lists its canonical answer first. People's answers all count the same.
         answers = [q.answers[0] if generated else rng.choice(q.answers) for _, q in pairs]
         boxes, meant = padded([box_rows(room) for room in rooms], 0), [q.evidence or () for _, q in pairs]
+        bearers = [
+            bearers_of(request, rooms[index], [i for i in some if rooms[index].objects[i].kind == UNKNOWN])
+            for request, (index, _), some in zip(requests, pairs, meant, strict=True)
+        ]
         return AnsweringBatch(
             Clouds.of(rooms),
             torch.tensor([index for index, _ in pairs]),
@@ -63,7 +68,7 @@ class AnsweringCollator:
             boxes,
             torch.tensor([[i in some for i in range(boxes.shape[1])] for some in meant]),
             torch.tensor([question.evidence is not None for _, question in pairs]),
-            bearers_of(requests, [rooms[index] for index, _ in pairs], meant),
+            padded(bearers, 0),
         )
 
 

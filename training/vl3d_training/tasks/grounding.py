@@ -14,7 +14,9 @@ from vl3d_ros.geometry.overlap import pairwise_iou
 from vl3d_ros.geometry.sampling import gather
 from vl3d_ros.models.detector.outputs import Objects, with_boxes
 from vl3d_ros.models.graphs import map_tensors
+from vl3d_ros.models.liba.scene_graph_parser import parse
 from vl3d_ros.models.liba.sentences import SentenceReader, Sentences
+from vl3d_ros.models.open_vocabulary import BACKGROUND
 from vl3d_ros.models.text import Request, Tokens, tokenise
 from vl3d_training.batches import Clouds, box_rows, padded
 from vl3d_training.language.references import generate_references
@@ -25,6 +27,7 @@ from vl3d_training.room import Room
 from vl3d_training.tasks.reading import Reading, bearers_of
 
 NAME_TOKENS = 3
+RENAMED_SHARE = 0.04
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,12 @@ class GroundingCollator:
             boxes.append(true_boxes[index][involved])
             roles.append(np.array([[i in group for group in groups] for i in involved], bool).reshape(-1, 3))
             names.append(" " + (rooms[index].objects[groups[1][0]].name if groups[1] else "nothing"))
-        requests = [Request.of(r.text, r.viewer, r.history, self.nouns) for _, r in pairs]
+        requests, bearers = [], []
+        for index, reference in pairs:
+            renamed = generated and rooms[index].cloud.rgb is not None and rng.random() < RENAMED_SHARE
+            text = _renamed(reference.text, self.nouns, rng) if renamed else reference.text
+            requests.append(Request.of(text, reference.viewer, reference.history, self.nouns))
+            bearers.append(bearers_of(requests[-1], rooms[index], reference.peers + reference.targets))
         plural = torch.tensor([reference.plural for _, reference in pairs])
         llm = self.read.llm_tokenizer
         return GroundingBatch(
@@ -69,9 +77,16 @@ class GroundingCollator:
             self.read(requests),
             Referents(padded(boxes, 1), padded(roles, False), plural, torch.full_like(plural, generated)),
             None if llm is None else tokenise(llm, names, NAME_TOKENS, special=False, pad_to=NAME_TOKENS),
-            bearers_of(requests, [rooms[index] for index, _ in pairs], [r.peers + r.targets for _, r in pairs]),
+            padded(bearers, 0),
             padded(true_boxes, 0),
         )
+
+
+def _renamed(text: str, nouns: tuple[str, ...], rng: random.Random) -> str:
+    """The sentence with its target called by some other noun, as people call things by names that are no class."""
+    start, end = parse(text).nodes[0].head
+    other = rng.choice(BACKGROUND)
+    return text.replace(text[start:end], other) if Request.of(other, None, (), nouns).noun else text
 
 
 class Grounding(Reading):

@@ -13,8 +13,7 @@ from vl3d_ros.geometry.overlap import pairwise_iou
 from vl3d_ros.models.detector.outputs import Objects
 from vl3d_ros.models.objects import Labelled
 from vl3d_ros.models.text import Request
-from vl3d_training.batches import box_rows, padded
-from vl3d_training.kinds import UNKNOWN
+from vl3d_training.batches import box_rows
 from vl3d_training.room import Room
 
 
@@ -44,10 +43,6 @@ class Reading(nn.Module):
         return Labelled(boxes, scores, colours, objects.classes[rooms], self.labels, named)
 
 
-def bearers_of(requests: Sequence[Request], rooms: Sequence[Room], meant: Sequence[Sequence[int]]) -> Tensor:
-    """For each request with an open noun, the boxes of those `meant` objects that have no class."""
-    rows = [
-        box_rows(room)[[i for i in some if room.objects[i].kind == UNKNOWN]] if request.noun else np.zeros((0, 6), "f4")
-        for request, room, some in zip(requests, rooms, meant, strict=True)
-    ]
-    return padded(rows, 0)
+def bearers_of(request: Request, room: Room, meant: Sequence[int]) -> np.ndarray:
+    """The true boxes of a request's open noun, if it has one."""
+    return box_rows(room)[sorted(set(meant)) if request.noun else []]

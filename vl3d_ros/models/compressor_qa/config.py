@@ -10,7 +10,7 @@ from vl3d_ros.schema import require_positive
 
 @dataclass(frozen=True)
 class AnswererConfig:
-    """With `colour`, `classes`, `distinct`, `position` and `encoded_text` off and no `object_layers`, it is the paper's."""
+    """The paper's has no `colour`, `classes`, `distinct`, `position`, `object_layers` or `encoded_text`."""
 
     detector_width: int
     language_model: str = "google/flan-t5-small"

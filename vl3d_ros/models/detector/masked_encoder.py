@@ -27,11 +27,9 @@ class MaskedEncoder(nn.Module):
     def forward(self, xyz: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
         if (split := self.config.downsample_after) is None:
             return xyz, self._attend(xyz, tokens, range(len(self.attentions)))
-        tokens = self._attend(xyz, tokens, range(split))
+        dtype, tokens = tokens.dtype, self._attend(xyz, tokens, range(split))
         centres = xyz[:, : self.config.downsampling.centres]  # Sampling is nested, so this is the coarser sample.
-        tokens = self.downsampling(self.downsampling.group(centres, xyz), tokens).type_as(
-            self.attentions[0].norm.weight
-        )
+        tokens = self.downsampling(self.downsampling.group(centres, xyz), tokens).to(dtype)
         return centres, self._attend(centres, tokens, range(split, len(self.attentions)))
 
     def _attend(self, xyz: Tensor, tokens: Tensor, layers: range) -> Tensor:

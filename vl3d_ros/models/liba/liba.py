@@ -56,7 +56,8 @@ class LIBA(nn.Module):
         self.cross_encoder = nn.ModuleList(
             CrossEncoderLayer(width, config.heads, config.hidden, config.dropout) for _ in range(config.encoder_layers)
         )
-        self.seed_norm, self.text_norm, self.box_norm = (nn.LayerNorm(width) for _ in range(3))
+        self.seed_norm, self.text_norm = nn.LayerNorm(width), nn.LayerNorm(width)
+        self.box_norm = nn.LayerNorm(width, elementwise_affine=config.boxes != "none")
         self.object_embedding = None if config.boxes == "none" else ObjectEmbedding(word_width, width)
         self.llm_hqs = LLMHQS(config, self.read.llm_tokenizer)
         self.proposal = zeroed(mlp(width, width // 2, 6))

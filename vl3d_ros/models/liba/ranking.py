@@ -34,7 +34,7 @@ def rank(output: LibaOutput, objects: Labelled) -> Tensor:
 class Ranking:
     """`boxes` (N, 6) with their `scores`, and the `slots` of the detected objects that they are, or -1.
 
-    `found`, `several` and `plural` are the chances that a box fits, that more than one does, and that several are wanted.
+    `found`, `several` and `plural` are the chances that a box fits, that more than one does, and that all are wanted.
     """
 
     boxes: np.ndarray
