@@ -8,10 +8,8 @@ import pytest
 import tiny_models
 import torch
 from PIL import Image
-from typer.testing import CliRunner
 
 from vl3d_ros import InputError, ModelError
-from vl3d_ros.cli.main import app
 from vl3d_training.data_engine import prompts
 from vl3d_training.data_engine.chat import ChatModel, Prompt
 from vl3d_training.data_engine.engine import DataEngine
@@ -119,7 +117,7 @@ def test_an_interrupted_run_asks_only_what_is_left(scan, tmp_path):
     assert first.asked and first.asked + second.asked == whole.asked
 
 
-def test_llava_and_vicuna_style_models_answer_alike_alone_and_in_batches(scan, tmp_path):
+def test_llava_and_vicuna_style_models_answer_alike_alone_and_in_batches(vl3d, scan, tmp_path):
     names = tiny_models.llava(tmp_path / "llava"), tiny_models.llama(tmp_path / "llama")
     viewer, writer = (ChatModel(name, name == names[0], torch.device("cpu"), 0) for name in names)
     dark, bright = sample_views(scan, 2)
@@ -133,5 +131,5 @@ def test_llava_and_vicuna_style_models_answer_alike_alone_and_in_batches(scan, t
         ChatModel(names[1], True, torch.device("cpu"), 0)
 
     options = ["--image-model", names[0], "--language-model", names[1], "--tokenizer", names[1], "--views", "1"]
-    CliRunner().invoke(app, ["annotate", str(scan), "--out", str(tmp_path / "out"), *options], catch_exceptions=False)
+    vl3d("annotate", scan, "--out", tmp_path / "out", *options)
     assert {"pairs.jsonl", "statistics.json", "statistics.png"} <= {path.name for path in (tmp_path / "out").iterdir()}

@@ -5,10 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
 from vl3d_ros import InputError
-from vl3d_ros.cli.main import app
 from vl3d_training.datasets import raw_layout
 from vl3d_training.datasets.scannet import ScanNet
 from vl3d_training.datasets.store import read_room
@@ -35,13 +33,10 @@ def raw(splits, tmp_path):
     return tmp_path / "raw"
 
 
-def vl3d(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
-
-
-def prepare(raw, *options, workers=1):
-    text = raw / "text"
-    return vl3d("prepare", raw.parent / "out", "--scannet", raw, "--annotations", text, "--workers", workers, *options)
+@pytest.fixture
+def prepare(vl3d, raw):
+    command = ["prepare", raw.parent / "out", "--scannet", raw, "--annotations", raw / "text"]
+    return lambda *options, workers=1: vl3d(*command, "--workers", workers, *options)
 
 
 def edit(path, change):
@@ -50,8 +45,8 @@ def edit(path, change):
     path.write_text(json.dumps(content))
 
 
-def test_rooms_come_back_aligned_and_labelled(raw, splits, tmp_path):
-    assert "22 rooms written" in prepare(raw, workers=2)
+def test_rooms_come_back_aligned_and_labelled(prepare, raw, splits, tmp_path):
+    assert "22 rooms written" in prepare(workers=2)
     (source,) = splits["val"]
     for dataset in ("scanrefer", "nr3d", "sr3d"):
         room = read_room(tmp_path / "out" / dataset / "val" / source.name)
@@ -67,30 +62,30 @@ def test_rooms_come_back_aligned_and_labelled(raw, splits, tmp_path):
     assert (tmp_path / "out/scannet/val" / source.name / "xyz.npy").stat().st_nlink == 8
 
 
-def test_a_second_run_writes_only_what_is_absent_or_changed(raw, tmp_path):
-    prepare(raw)
-    assert "0 rooms written, 22 already" in prepare(raw)
+def test_a_second_run_writes_only_what_is_absent_or_changed(prepare, raw, tmp_path):
+    prepare()
+    assert "0 rooms written, 22 already" in prepare()
     shutil.rmtree(tmp_path / "out/nr3d/train/scene0001_00")
     edit(raw / "text/ScanQA_v1.0_val.json", lambda rows: rows[0].update(answers=["a change"]))
-    assert "2 rooms written, 20 already" in prepare(raw)
+    assert "2 rooms written, 20 already" in prepare()
     assert read_room(tmp_path / "out/scanqa/val/scene0002_00").questions[0].answers == ("a change",)
 
 
 @pytest.mark.parametrize("suffix", ["_vh_clean_2.ply", "_vh_clean_2.0.010000.segs.json", ".aggregation.json", ".txt"])
-def test_missing_and_damaged_scans_are_named_and_the_rest_prepared(raw, tmp_path, suffix):
+def test_missing_and_damaged_scans_are_named_and_the_rest_prepared(prepare, raw, tmp_path, suffix):
     (raw / f"scans/scene0000_00/scene0000_00{suffix}").unlink()
     cut = raw / f"scans/scene0001_00/scene0001_00{suffix}"
     cut.write_bytes(cut.read_bytes()[: cut.stat().st_size // 2])
     with pytest.raises(InputError, match=f"(?s)scene0000_00{suffix} is missing.*scene0001_00{suffix}"):
-        prepare(raw)
+        prepare()
     assert len((tmp_path / "out/problems.txt").read_text().splitlines()) == 2
     assert read_room(tmp_path / "out/scanrefer/val/scene0002_00").references
 
 
-def test_a_sentence_about_no_object_is_not_dropped_silently(raw):
+def test_a_sentence_about_no_object_is_not_dropped_silently(prepare, raw):
     edit(raw / "text/ScanRefer_filtered_val.json", lambda rows: rows[0].update(object_id="900"))
     with pytest.raises(InputError, match=r"scene0002_00: .*scanrefer.*object 900"):
-        prepare(raw)
+        prepare()
 
 
 def test_doubled_objects_and_walls(raw, splits):
@@ -108,17 +103,17 @@ def test_doubled_objects_and_walls(raw, splits):
     assert scan.room([Reference("the wall", (501,))]).objects[-1].name == "wall"
 
 
-def test_sqa3d_poses_are_inputs_only_when_asked_for(raw, tmp_path):
-    prepare(raw)
+def test_sqa3d_poses_are_inputs_only_when_asked_for(prepare, raw, tmp_path):
+    prepare()
     assert read_room(tmp_path / "out/sqa3d/test/scene0002_00").questions[0].viewer is None
     pose = {"position": {"x": 2, "y": 0, "z": 0}}
     edit(raw / "text/v1_balanced_sqa_annotations_test_scannetv2.json", lambda file: file["annotations"][0].update(pose))
-    prepare(raw, "--sqa3d-pose")
+    prepare("--sqa3d-pose")
     centre, viewer = (read_room(tmp_path / f"out/sqa3d/{s}/scene0002_00").questions[0].viewer for s in ("val", "test"))
     assert math.dist(np.add(viewer.position, np.multiply(2, viewer.forward)), centre.position) < 1e-3
 
 
-def test_3rscan_is_coloured_from_its_texture_and_squared_to_its_walls(splits, tmp_path):
+def test_3rscan_is_coloured_from_its_texture_and_squared_to_its_walls(vl3d, splits, tmp_path):
     source = splits["val"][0]
     source = replace(source, cloud=source.cloud.select(slice(9000)), instances=source.instances[:9000])
     raw_layout.write_rscan(tmp_path / "raw", {"val": [source]})
@@ -130,7 +125,7 @@ def test_3rscan_is_coloured_from_its_texture_and_squared_to_its_walls(splits, tm
     assert {"bed", "pillow"} <= {thing.kind for thing in room.objects}
 
 
-def test_pairs_attach_to_a_users_own_cloud(splits, tmp_path):
+def test_pairs_attach_to_a_users_own_cloud(vl3d, splits, tmp_path):
     np.save(tmp_path / "lab.npy", splits["val"][0].cloud.xyz)
     (tmp_path / "pairs.jsonl").write_text('{"scene_id": "lab", "question": "What is here?", "answers": ["a bed"]}')
     vl3d("prepare", tmp_path / "out", "--clouds", tmp_path, "--annotations", tmp_path / "pairs.jsonl", "--workers", 1)

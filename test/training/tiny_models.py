@@ -50,3 +50,17 @@ def llava(folder):
         chat_template="USER: <image> {{ messages[0].content[1].text }} ASSISTANT:",
     )
     return save(folder, model, processor)
+
+
+def t5(folder):
+    torch.manual_seed(0)
+    sizes = {"d_model": 32, "d_kv": 16, "d_ff": 64, "num_layers": 1, "num_heads": 2, "feed_forward_proj": "gated-gelu"}
+    config = hf.T5Config(vocab_size=len(tokenizer()), decoder_start_token_id=0, **sizes)
+    return save(folder, hf.T5ForConditionalGeneration(config), tokenizer("$A </s>"))
+
+
+def deberta(folder):
+    torch.manual_seed(0)
+    relative = {"relative_attention": True, "pos_att_type": ["c2p", "p2c"], "position_biased_input": False}
+    config = hf.DebertaConfig(vocab_size=len(tokenizer()), **relative, **LAYERS | {"num_hidden_layers": 4})
+    return save(folder, hf.DebertaModel(config), tokenizer("<s> $A </s>"))

@@ -65,15 +65,9 @@ class FrozenCausalLM(nn.Module):
     def generate(self, prefix: Tensor, question: Tokens, limit: int) -> list[int]:
         """The greedy answer to one question."""
         prompt, mask = self._prompt(prefix, question)
-        embedded, cache, ids = prompt[mask][None], None, []
-        for _ in range(limit):
-            output = self.model(inputs_embeds=embedded, past_key_values=cache, use_cache=True)
-            token = output.logits[:, -1:].argmax(-1)
-            if token == self.end:
-                break
-            ids.append(int(token))
-            embedded, cache = self.table(token), output.past_key_values
-        return ids
+        greedy = {"do_sample": False, "max_new_tokens": limit, "eos_token_id": self.end, "pad_token_id": self.end}
+        written = self.model.generate(inputs_embeds=prompt[mask][None], attention_mask=mask[mask][None], **greedy)
+        return [token for token in written[0].tolist() if token != self.end]
 
     def _words(self, tokens: Tokens) -> Tensor:
         return tokens.mask & (tokens.ids != self.start) & (tokens.ids != self.end)
