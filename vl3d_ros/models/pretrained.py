@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 from vl3d_ros.errors import ModelError
@@ -11,19 +12,24 @@ from vl3d_ros.geometry.operators import cause
 def from_hub(loader: Any, name: str, **options: Any) -> Any:
     """`loader.from_pretrained` for a hub id or a folder. The cache comes first, so a robot needs no network."""
     import transformers
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
         return loader.from_pretrained(name, local_files_only=True, trust_remote_code=False, **options)
-    except Exception:  # A missing or partial cache entry fails in many ways, and the second try names the cause.
-        try:
-            return loader.from_pretrained(name, trust_remote_code=False, **options)
-        except Exception as error:
-            raise ModelError(
-                f"cannot load {name}: it is not in the local cache, and the Hugging Face hub cannot be reached or "
-                f"does not have it. Run `vl3d download` where there is a network. ({cause(error)})"
-            ) from None
+    except Exception as error:  # transformers passes on whatever its readers raise.
+        if Path(name).is_dir():
+            raise ModelError(f"cannot load the model in {name}: {cause(error)}") from None
+    try:
+        # One request that is not retried, so that a missing network shows at once instead of after a minute.
+        get_hf_file_metadata(hf_hub_url(name, "config.json"))
+        return loader.from_pretrained(name, trust_remote_code=False, **options)
+    except Exception as error:
+        raise ModelError(
+            f"cannot load {name}: it is not in the local cache, and the Hugging Face hub cannot be reached or "
+            f"does not have it. Run `vl3d download` where there is a network. ({cause(error)})"
+        ) from None
 
 
 def frozen_model(auto_class: str, name: str, **options: Any) -> Any:
