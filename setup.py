@@ -33,6 +33,7 @@ REQUIREMENTS = [
     "transformers",
     "trimesh",
     "typer>=0.12",
+    "zstandard",
 ]
 TRAIN = [
     "accelerate",

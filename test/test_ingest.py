@@ -156,7 +156,7 @@ def test_a_loop_closure(on_jump, old, moved):
     assert (robot.count(CRATE) > 0, robot.count(ELSEWHERE) > 300) == (old, moved)
 
 
-def test_a_loaded_scene_stays_put_when_the_robot_is_localised(tmp_path):
+def test_a_loaded_scene_stays_put_when_the_robot_is_localised_or_time_goes_back(tmp_path):
     robot = Robot()
     robot.look()
     robot.ingest.save(tmp_path / "scene.npz")
@@ -164,6 +164,8 @@ def test_a_loaded_scene_stays_put_when_the_robot_is_localised(tmp_path):
     robot.look(base=pose(yaw=3))
     robot.look(base=pose(yaw=3), odom=pose(y=-1.1))
     assert robot.ingest.events["loop_closure"] == 1 and crate_is_red(robot)
+    robot.ingest.tick(SECOND)
+    assert robot.ingest.events["time_jump"] == 1 and crate_is_red(robot)
 
 
 def test_a_map_replaces_the_scene_and_never_goes_stale():

@@ -24,7 +24,14 @@ from vl3d_ros.sensors.camera import looks_optical
 from vl3d_ros.sensors.quality import cloud_warnings, tilt_warning
 from vl3d_ros.sensors.settings import IngestConfig, Sensor
 from vl3d_ros.sensors.stream import Arrival, SensorStats, Stream, peek_stamp
-from vl3d_ros.sensors.transforms import BODY_FROM_OPTICAL, SECOND, TransformBuffer, TransformError, nanoseconds
+from vl3d_ros.sensors.transforms import (
+    BODY_FROM_OPTICAL,
+    SECOND,
+    ExtrapolationError,
+    TransformBuffer,
+    TransformError,
+    nanoseconds,
+)
 
 __all__ = ["Ingest", "IngestConfig", "Sensor", "SensorStats"]
 
@@ -152,6 +159,7 @@ class Ingest:
             self.transforms.clear_dynamic()
             for stream in self._streams:
                 stream.rewind()
+            self._now = now
             self._start_over()
         if self._fused_at == 0:  # A scene was loaded before the clock was known.
             self._fused_at = now
@@ -164,7 +172,10 @@ class Ingest:
         self._went_back.clear()
         self._sensor_pose = None
         if not self._is_map:  # A latched map would not be sent again.
-            self.reset()
+            self._memory.move(np.eye(4), since=math.inf)  # Only what came from a file or a map stays.
+            self._floor.clear()
+            self._fused_at, self._odom = self._now if len(self._memory) else None, None
+            self._begin_epoch()
 
     def _drain(self, patient: bool = True) -> None:
         for stream in self._streams:
@@ -226,7 +237,7 @@ class Ingest:
         return True
 
     def _explain(self, error: TransformError, arrival: Arrival) -> str:
-        if "stamp" not in str(error):
+        if not isinstance(error, ExtrapolationError):
             return f"{error}; publish that transform, or set world_frame to a frame that exists"
         if abs(offset := arrival.arrived - arrival.stamp) > _CLOCK_OFFSET:
             return (

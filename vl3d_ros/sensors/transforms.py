@@ -26,6 +26,10 @@ class TransformError(InputError):
     """Two frames are not connected, or not at the time asked for."""
 
 
+class ExtrapolationError(TransformError):
+    """They are connected, but not at that time."""
+
+
 def nanoseconds(stamp: Any) -> int:
     return int(stamp.sec) * SECOND + int(stamp.nanosec)
 
@@ -115,7 +119,7 @@ class TransformBuffer:
         for frame, stamps in moving.items():
             if not stamps[0] <= stamp <= stamps[-1]:
                 gap, side = (stamp - stamps[-1], "after") if stamp > stamps[-1] else (stamps[0] - stamp, "before")
-                raise TransformError(
+                raise ExtrapolationError(
                     f"the stamp is {gap / SECOND:,.3f} s {side} the transforms "
                     f"from {self._links[frame].parent} to {frame}"
                 )

@@ -96,17 +96,15 @@ def _table_rows(text: str, is_text_column: Callable[[str], bool]) -> Iterator[Ro
             break
     else:
         raise InputError("no line is a header with a column named text")
-    reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), above + 1
+    reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True), above + 1
     try:
         for cells in reader:
             if any(map(str.strip, cells[len(names) :])):
                 raise InputError(
                     f"line {line} has more cells than the header; put quotes around text with {delimiter!r}"
                 )
-            if any(re.search(f"\n.*{re.escape(delimiter)}" * 2, cell) for cell in cells):
-                raise InputError(f"line {line} opens a quote that swallows the lines after it")
             if any(map(str.strip, cells)) and cells != names and not cells[0].startswith("#"):
                 yield line, list(zip(names, cells, strict=False))
             line = above + reader.line_num + 1
     except csv.Error as error:
-        raise InputError(f"line {line}: {error}") from None
+        raise InputError(f"line {line} has a stray or unclosed quote ({error})") from None

@@ -72,9 +72,8 @@ def choose_setup(bag: Bag, choices: Choices) -> Setup:
     notes: list[str] = []
     found = listed or [vars(sensor) for sensor in _choose_sensors(bag, choices.topics, notes)]
     sensors = tuple(from_dict(Sensor, {**_only(item, sensor_keys), **for_sensors}, "sensor") for item in found)
-    for topic in (topic for sensor in sensors for topic in sensor.topics):
-        if topic not in bag.types:
-            raise InputError(f"the bag has no messages on {topic}; {_list_topics(bag)}")
+    for sensor in sensors:
+        _check_topics(bag, sensor)
 
     transforms = _read_transforms(choices.transforms) if choices.transforms else ()
     settings, up = _only({**values, **overrides}, config_keys), choices.up or "z"
@@ -155,6 +154,14 @@ def _list_topics(bag: Bag) -> str:
     )
 
 
+def _check_topics(bag: Bag, sensor: Sensor) -> None:
+    for topic in sensor.topics:
+        is_info = topic in (sensor.info_topic, sensor.colour_info_topic)
+        kind = "PointCloud2" if sensor.kind != "depth" else "CameraInfo" if is_info else "Image"
+        if not bag.types.get(topic, "").endswith(kind):
+            raise InputError(f"the bag has no {kind} on {topic}; {_list_topics(bag)}")
+
+
 def _choose_sensors(bag: Bag, topics: Sequence[str], notes: list[str]) -> list[Sensor]:
     ranked = rank_sensors(bag.types)
     if topics:
@@ -175,7 +182,7 @@ def _choose_sensors(bag: Bag, topics: Sequence[str], notes: list[str]) -> list[S
 
 
 def _choose_world(bag: Bag, sensor: Sensor, transforms: Sequence[StaticTransform]) -> tuple[str, bool]:
-    """The fixed frame that the sensor is connected to, and whether that is merely its own."""
+    """The bag's fixed frame, and whether its axes are merely the sensor's own."""
     buffer, topics = TransformBuffer(), tf_topics(bag)
     for static in (True, False):
         for raw in islice(bag.read([topic for topic in topics if is_static(topic) == static]), _TF_SURVEY):
@@ -191,7 +198,9 @@ def _choose_world(bag: Bag, sensor: Sensor, transforms: Sequence[StaticTransform
             ancestors = buffer.ancestors(frame)
         except InputError:
             continue
-        fixed = [name for wanted in ("map", "odom") for name in ancestors if name.rsplit("/", 1)[-1] == wanted]
+        # A moving robot's sensor that hangs from neither lacks a transform. Its own frame would smear the scene.
+        groups = ancestors, sorted(buffer.frames())
+        fixed = [name for names in groups for end in ("map", "odom") for name in names if name.split("/")[-1] == end]
         world = fixed[0] if fixed else ancestors[-1]
         return world, not fixed and math.isclose(np.trace(buffer.lookup(world, frame)[:3, :3]), 3)
     return "map", False

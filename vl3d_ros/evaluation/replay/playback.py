@@ -25,7 +25,7 @@ class Playback:
     def __init__(self, bag: Bag, setup: Setup, progress: Callable[[float], None] = lambda seconds: None) -> None:
         self.bag, self.setup, self._progress = bag, setup, progress
         self.ingest = Ingest(setup.config, setup.sensors)
-        self._tf = tf_topics(bag)
+        self._tf, self._now = tf_topics(bag), bag.start
         # Static transforms are sent once, and not always before the first frame.
         for raw in bag.read([topic for topic in self._tf if is_static(topic)]):
             self._add_transforms(raw, bag.start)
@@ -39,10 +39,11 @@ class Playback:
         """Play to this far into the bag, or to its end."""
         until = math.inf if seconds is None else self.bag.start + round(seconds * SECOND)
         while (raw := self._next) is not None and raw.time <= until:
+            self._now = max(self._now, raw.time)  # A file without an index is read in the order of writing.
             if raw.topic in self._tf:
-                self._add_transforms(raw, raw.time)
+                self._add_transforms(raw, self._now)
             else:
-                self.ingest.add_deferred(raw.topic, header_stamp(raw), partial(deserialize, raw), raw.time)
+                self.ingest.add_deferred(raw.topic, header_stamp(raw), partial(deserialize, raw), self._now)
             self._progress((raw.time - self.bag.start) / SECOND)
             self._next = next(self._messages, None)
         if self._next is None:

@@ -40,6 +40,7 @@ def build_report(
         "partial": bool(bag.damage),
         "duration_s": round(duration, 3),
         "replay_s": round(seconds, 3),
+        "models_s": round(sum(latencies) / 1000, 3),
         "world_frame": ingest.config.world_frame,
         "up": playback.up(),
         "scores": _plain(score(outcomes)),
@@ -68,7 +69,8 @@ def summary_rows(report: dict[str, Any]) -> list[tuple[str, str, str]]:
             ("frames", f"{frames['fused']} of {frames['received']} fused", f"{topic}: {dropped or 'none'} dropped")
         )
     rows += [(name, str(count), "") for name, count in report["events"].items()]
-    rows.append(("replay", f"{report['replay_s']:.1f} s", f"for {report['duration_s']:.1f} s of bag"))
+    models = f"{report['models_s']:.1f} s in the models"
+    rows.append(("replay", f"{report['replay_s']:.1f} s", f"for {report['duration_s']:.1f} s of bag; {models}"))
     return rows + [
         (group, _share(shares["passed"]), "passed in this group") for group, shares in report["groups"].items()
     ]
@@ -107,4 +109,4 @@ def _result(case: dict[str, Any]) -> str:
 def _expected(case: dict[str, Any]) -> str:
     if case["iou"] is not None:
         return f"box (IoU {case['iou']:.2f})"
-    return "absent" if "absent" in case["expected"] else " | ".join(case["expected"].get("answer", ()))
+    return "absent" if "absent" in case["expected"] else " | ".join(case["expected"].get("answer", ())[:3])
