@@ -33,8 +33,9 @@ def scan(plan: Plan, surface: Surface, capture: str) -> tuple[np.ndarray, np.nda
         # Moving along the normal alone rounds edges off, as a signed distance field does, without clumping points.
         xyz = xyz + surface.normal * ((mean[:, :3] - xyz) * surface.normal).sum(1, keepdims=True) * 0.8
         rgb = (rgb + mean[:, 3:]) / 2
-    xyz = xyz + surface.normal * (rng.uniform(0, 0.012) + rng.uniform(0, 0.008) * ripple(rng, xyz, 0.2))
-    xyz = xyz + rng.uniform(0, 0.02) * ripple(rng, xyz, 3, 3) + rng.uniform(0, 0.006) * ripple(rng, xyz, 0.5, 3)
+    rough = 2.2 if rng.random() < 0.3 else 1  # Phones and tablets.
+    xyz = xyz + surface.normal * rough * (rng.uniform(0, 0.012) + rng.uniform(0, 0.006) * ripple(rng, xyz, 0.2))
+    xyz = xyz + rng.uniform(0, 0.02) * ripple(rng, xyz, 3, 3) + rough * rng.uniform(0, 0.006) * ripple(rng, xyz, 0.5, 3)
     xyz = xyz + rng.standard_normal(xyz.shape, np.float32) * rng.uniform(0, 0.004 if capture == "handheld" else 0.012)
     if rng.random() < 0.25:  # Drifting poses leave part of a scan doubled.
         doubled = (rng.random(len(xyz)) < 0.5)[:, None] & (ripple(rng, xyz, 4) > 0.3)
@@ -103,6 +104,7 @@ def _light(rng: np.random.Generator, surface: Surface) -> np.ndarray:
     sun = np.float32(rng.normal((0, 0, 1), 0.6))
     shade = 1 + rng.uniform(0.02, 0.2) * (surface.normal @ (sun / np.linalg.norm(sun)))[:, None]
     shade *= 1 + rng.uniform(0.03, 0.16) * ripple(rng, surface.xyz, 2.5) + 0.04 * ripple(rng, surface.xyz, 0.35)
+    shade = shade * (1 + rng.uniform(0, 0.07) * (ripple(rng, surface.xyz, 0.12) + 0.4 * ripple(rng, surface.xyz, 1, 3)))
     shade *= 1 - rng.uniform(0, 0.3) * np.exp(-np.abs(surface.xyz[:, 2:]) * 2)
     warmth = rng.normal(0.05, 0.05)
     tint = np.array((1 + warmth, 1 + rng.normal(0, 0.012), 1 - 1.3 * warmth)) * rng.uniform(0.68, 1.05)
