@@ -20,7 +20,7 @@ from vl3d_ros.scene.memory import VoxelMemory
 from vl3d_ros.scene.occupancy import Grid, build_grid
 from vl3d_ros.scene.open_floor import OpenFloor
 from vl3d_ros.scene.scene_file import SavedScene, read_scene, write_scene
-from vl3d_ros.sensors.camera import looks_optical
+from vl3d_ros.sensors.camera import looks_along
 from vl3d_ros.sensors.quality import cloud_warnings, tilt_warning
 from vl3d_ros.sensors.settings import IngestConfig, Sensor
 from vl3d_ros.sensors.stream import Arrival, SensorStats, Stream, peek_stamp
@@ -277,7 +277,7 @@ class Ingest:
         kept = fuse(frame, self._memory, self._floor, body)
         if kept:
             self._floor.add_footprint((frame.pose if base is None else base)[:3, 3], config.robot_radius)
-            self._sensor_pose = frame.pose @ BODY_FROM_OPTICAL.T if looks_optical(frame.cloud) else frame.pose
+            self._sensor_pose = frame.pose @ BODY_FROM_OPTICAL.T if looks_along(frame.cloud, "z") else frame.pose
         return kept
 
     def _follow_loop_closure(self, stamp: int, position: np.ndarray) -> None:

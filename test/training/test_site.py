@@ -46,7 +46,9 @@ def test_labels_come_back_as_an_aligned_room_with_the_new_class(room, files):
     read = read_site_room(*files, KINDS)
     item = read.objects[-1]
     assert item.kind == "battery pack" and item.colour == (250, 0, 250)
-    assert sorted(item.box.size) == pytest.approx([0.2, 0.28, 0.3], abs=0.04) and item.box.center[2] < 0.2
+    assert (
+        sorted(item.box.size) == pytest.approx(sorted(room.objects[-1].box.size), abs=0.04) and item.box.center[2] < 0.2
+    )
     assert len(read.objects) >= len(room.objects) - 2
 
 

@@ -32,9 +32,9 @@ class Grid:
 
     def mark(self, xy: np.ndarray) -> np.ndarray:
         """The mask of the cells that hold any of the (N, 2) positions."""
-        mask = np.zeros(self.cells.shape, bool)
+        mask = np.zeros_like(self.cells, bool)
         rows, columns = self.index(xy)
-        inside = (rows >= 0) & (rows < mask.shape[0]) & (columns >= 0) & (columns < mask.shape[1])
+        inside = (rows >= 0) & (rows < len(mask)) & (columns >= 0) & (columns < self.cells.shape[1])
         mask[rows[inside], columns[inside]] = True
         return mask
 

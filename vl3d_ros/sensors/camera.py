@@ -61,7 +61,7 @@ class Camera:
         return image.reshape(-1, 3).take(row * camera.width + column, axis=0, mode="clip"), shown
 
 
-def looks_optical(cloud: Cloud) -> bool:
-    """Whether a cloud in its sensor's frame lies ahead along z, as a camera's does. Frame names cannot be trusted."""
-    sample = cloud.xyz[:: len(cloud) // 200 + 1]
-    return bool(len(sample) and (sample[:, 2] > 0).all() and np.abs(np.median(sample, axis=0)).argmax() == 2)
+def looks_along(cloud: Cloud, axis: str) -> bool:
+    """Whether a cloud in its sensor's frame lies ahead along "x" or "z", as a camera's does. Names can mislead."""
+    sample, index = cloud.xyz[:: len(cloud) // 200 + 1], "xyz".index(axis)
+    return bool(len(sample) and (sample[:, index] > 0).all() and np.abs(np.median(sample, axis=0)).argmax() == index)

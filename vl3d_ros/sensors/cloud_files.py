@@ -106,7 +106,7 @@ def _read_ply(file: BinaryIO) -> tuple[np.ndarray, np.ndarray | None]:
     for name, count, properties in elements:
         if any(words[0] == "list" for words in properties):
             raise InputError(f"its element {name} has a list property before the last vertex, which is not supported")
-        dtype = np.dtype([(key, np.dtype(_PLY_TYPES.get(kind, kind)).newbyteorder(order)) for kind, key in properties])
+        dtype = np.dtype([(key, order + np.dtype(_PLY_TYPES.get(kind, kind)).char) for kind, key in properties])
         check_point_count(count)
         table = _read_text(file, dtype, count) if encoding == "ascii" else _read_binary(file, dtype, count)
         if name == "vertex":

@@ -13,7 +13,7 @@ import numpy as np
 
 from vl3d_ros.errors import InputError
 from vl3d_ros.geometry.cloud import Cloud
-from vl3d_ros.sensors.camera import Camera
+from vl3d_ros.sensors.camera import Camera, looks_along
 from vl3d_ros.sensors.images import decode_colour, decode_depth
 from vl3d_ros.sensors.point_cloud2 import decode_cloud
 from vl3d_ros.sensors.quality import FALSE_COLOUR, has_false_colour
@@ -124,6 +124,9 @@ class Stream:
         if self.sensor.kind != "depth":
             cloud = decode_cloud(arrival.message, None if self.sensor.kind == "map" else self._max_points)
             self.notes.pop("colour", None)
+            self.notes.pop("axes", None)
+            if self.sensor.axes == "tf" and "optical" in arrival.frame and looks_along(cloud, "x"):
+                self.notes["axes"] = "the points lie along x in an optical frame, as Gazebo's do; set axes to body"
             if has_false_colour(cloud):
                 self.notes["colour"] = FALSE_COLOUR
                 return Cloud(cloud.xyz), None

@@ -200,4 +200,4 @@ def _box(value: Any) -> Box:
         raise InputError(f"the box's size must be above zero, not {numbers[3:6]}")
     if numbers[6:] and abs(numbers[6]) > 2 * math.pi + 0.01:
         raise InputError(f"the box's yaw is in radians, so it cannot be {numbers[6]:g}")
-    return Box.of(numbers[:3], numbers[3:6], *numbers[6:])
+    return Box.of(numbers[:3], numbers[3:6], sum(numbers[6:]))

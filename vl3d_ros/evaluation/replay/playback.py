@@ -13,7 +13,7 @@ from vl3d_ros.ingest import Ingest
 from vl3d_ros.requests import check_text
 from vl3d_ros.sensors.bags.reader import Bag, deserialize, header_stamp
 from vl3d_ros.sensors.bags.storage import Raw
-from vl3d_ros.sensors.camera import looks_optical
+from vl3d_ros.sensors.camera import looks_along
 from vl3d_ros.sensors.transforms import SECOND
 
 _REQUEST_TOPICS = {"query": "ground", "question": "ask"}
@@ -52,7 +52,7 @@ class Playback:
             self.ingest.tick(int(until))
 
     def up(self) -> str:
-        return self.setup.up or ("-y" if looks_optical(self.ingest.cloud()) else "z")
+        return self.setup.up or ("-y" if looks_along(self.ingest.cloud(), "z") else "z")
 
     def notes(self) -> list[str]:
         """What the user should know about the bag, and about the choices that were made for it."""

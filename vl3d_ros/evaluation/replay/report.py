@@ -66,7 +66,7 @@ def summary_rows(report: dict[str, Any]) -> list[tuple[str, str, str]]:
     for topic, frames in report["frames"].items():
         dropped = ", ".join(f"{count} {cause}" for cause, count in frames["dropped"].items())
         rows.append(
-            ("frames", f"{frames['fused']} of {frames['received']} fused", f"{topic}: {dropped or 'none'} dropped")
+            ("frames", f"{frames['fused']} of {frames['received']} fused", f"{topic}; dropped: {dropped or 'none'}")
         )
     rows += [(name, str(count), "") for name, count in report["events"].items()]
     models = f"{report['models_s']:.1f} s in the models"

@@ -27,12 +27,13 @@ class SqliteFile:
                 database.execute("PRAGMA writable_schema = ON")
             rows = database.execute("SELECT id, name, type FROM topics")
             wanted = {int(key): (name, kind) for key, name, kind in rows if topics is None or name in topics}
-            query = (
-                f"SELECT topic_id, timestamp, data FROM messages WHERE topic_id IN ({', '.join(map(str, wanted))}) "
-                f"ORDER BY {'timestamp, id' if indexed else 'id'}"
-            )
+            chosen = f"topic_id IN ({', '.join(map(str, wanted))})"
+            query = f"SELECT topic_id, timestamp, data FROM messages WHERE {chosen} ORDER BY timestamp, id"
+            if not indexed:  # Python reads a row ahead, so a filter would lose the last wanted row before the damage.
+                query = f"SELECT topic_id, timestamp, CASE WHEN {chosen} THEN data END FROM messages ORDER BY id"
             for key, time, data in database.execute(query):
-                yield Raw(*wanted[key], time, data)
+                if key in wanted:
+                    yield Raw(*wanted[key], time, data)
 
     def _connect(self) -> sqlite3.Connection:
         # A recorder that was killed leaves its last messages in the write-ahead log, which `immutable` would ignore.
