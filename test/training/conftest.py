@@ -31,7 +31,7 @@ def workspace(vl3d, tmp_path_factory):
     """A folder whose `data` holds three generated rooms that came through the raw layout."""
     folder = tmp_path_factory.mktemp("workspace")
     raw = folder / "raw"
-    vl3d("synth", raw, "--raw", "--rooms", 3, "--texts", 8, "--kind", "bedroom")
+    vl3d("synth", raw, "--raw", "--rooms", 3, "--texts", 16, "--kind", "bedroom")
     vl3d("prepare", folder / "data", "--scannet", raw, "--annotations", raw / "annotations", "--workers", 1)
     return folder
 

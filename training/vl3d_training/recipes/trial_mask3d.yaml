@@ -8,7 +8,7 @@ stages:
     train: [data/scannet/train]
     validate: [data/scannet/val]
     model:
-      sampling: {method: voxel, points: 3072, centres: 32}
+      sampling: {method: voxel, points: 3072, centres: 64}
       voxel: 0.14
       widths: [16, 32, 48, 48, 32, 32]
       depths: [1, 1, 1, 1, 1, 1]

@@ -4,4 +4,4 @@ output: runs/trial_plus
 stages:
   detector: null
   liba: null
-  answerer: {detector: "@mask3d", model: {language_model: HuggingFaceTB/SmolLM2-135M-Instruct}}
+  answerer: {detector: "@mask3d", texts: 4, steps: 100, model: {language_model: HuggingFaceTB/SmolLM2-135M-Instruct}}

@@ -9,8 +9,10 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from vl3d_ros.models.layers import Attention, FeedForward, mlp
+from vl3d_ros.models.layers import Attention, FeedForward, mlp, zeroed
 from vl3d_ros.models.mask3d.config import Mask3DConfig
+
+BALL_LOGIT = 12.0
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Memory:
 
 @dataclass(frozen=True)
 class QueryState:
-    """`features` and `kernels` are (B, Q, D). The last of `logits` (B, Q, classes + 1) is the background."""
+    """`features` (B, Q, D), `kernels` (B, Q, 2 D), and `logits` (B, Q, classes + 1), of which the last is background."""
 
     features: Tensor
     kernels: Tensor
@@ -58,20 +60,27 @@ class MaskDecoder(nn.Module):
         self.to_self = nn.ModuleList(Attention(width, config.heads) for _ in levels)
         self.feed_forwards = nn.ModuleList(FeedForward(width, config.hidden) for _ in levels)
         self.norm, self.kernel = nn.LayerNorm(width), mlp(width, width, width)
+        self.reach = zeroed(mlp(width, width, width // 2))
         self.classifier = nn.Linear(width, len(config.classes) + 1)
 
     def forward(self, queries: Tensor, positions: Tensor, memories: Sequence[Memory]) -> list[QueryState]:
         """The state before the first layer, and after each."""
-        states = [self._state(queries)]
+        states = [self._state(queries, positions)]
         layers = list(zip(memories, self.to_memory, self.to_self, self.feed_forwards, strict=True))
         for memory, to_memory, to_self, feed_forward in layers * self.rounds:
             inside = states[-1].masks(memory.mask_features) > 0
             inside |= ~inside.any(-1, keepdim=True)  # A query with an empty mask looks everywhere.
             queries = to_memory(queries, memory.tokens, inside, (positions, memory.positions))
             queries = feed_forward(to_self(queries, positions=(positions, positions)))
-            states.append(self._state(queries))
+            states.append(self._state(queries, positions))
         return states
 
-    def _state(self, queries: Tensor) -> QueryState:
+    def _state(self, queries: Tensor, positions: Tensor) -> QueryState:
+        """Half of a kernel compares features, and half positions: a ball round the query, whose shape it chooses.
+
+        Mask3D has no such ball. It shortens the first part of training, in which the queries tell twins apart.
+        """
         features = self.norm(queries)
-        return QueryState(features, self.kernel(features), self.classifier(features).float())
+        ball = positions * (1 + self.reach(features)).repeat(1, 1, 2) * BALL_LOGIT * 2 / positions.shape[-1]
+        kernels = torch.cat([self.kernel(features), ball.type_as(features)], -1)
+        return QueryState(features, kernels, self.classifier(features).float())

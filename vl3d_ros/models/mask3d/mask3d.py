@@ -41,7 +41,6 @@ class Mask3D(nn.Module):
         self.level_inputs = nn.ModuleList(nn.Linear(width, config.width) for width in coarser)
         self.mask_input, self.query_input = (nn.Linear(finest, config.width) for _ in range(2))
         self.positions = FourierPositions(config.width)
-        self.mask_position = nn.Linear(config.width, config.width, bias=False)
         self.decoder = MaskDecoder(config)
 
     def forward(self, cloud: Points) -> Segmentation:
@@ -52,7 +51,7 @@ class Mask3D(nn.Module):
         grid, voxels = Grid.of_points(points.xyz, config.voxel)
         *levels, finest = self.backbone(mean_by(point_features(points).flatten(0, 1), voxels, len(grid)), grid)
         position = self.positions(mean_by(points.xyz.flatten(0, 1), voxels, len(grid)))
-        fine_masks = self.mask_input(finest.features) + self.mask_position(position)
+        fine_masks = torch.cat([self.mask_input(finest.features).float(), position], 1)
         voxels, centres = voxels.view(len(cloud.xyz), -1).split((count, config.sampling.centres), 1)
 
         # Any leading part of the points is well spread, so reading a level at them needs no padding.
