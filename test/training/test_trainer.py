@@ -73,6 +73,21 @@ def test_two_processes_learn_what_one_does_with_accumulation(vl3d, tmp_path):
     assert max((two[name] - alone[name]).abs().max() for name in weights) > 1e-4
 
 
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("stages.answerer.model.querys=4", "unknown key stages.answerer.model.querys"),
+        ("stages.liba.model.heads=7", "stages.liba.model.heads must divide"),
+        ("stages.liba.loss.giuo=1", "unknown key stages.liba.loss.giuo"),
+        ("stages.answerer.validate=[data/scanqa/test]", "data/scanqa/test holds no prepared rooms"),
+    ],
+)
+def test_a_fault_in_a_late_stage_is_reported_before_the_first_trains(vl3d, tmp_path, override, message):
+    with pytest.raises(InputError, match=message):
+        vl3d("train", "trial", f"output={tmp_path / 'run'}", override)
+    assert not (tmp_path / "run").exists()
+
+
 def test_fine_tuning_starts_from_the_starter(vl3d, tmp_path):
     vl3d(*arguments(tmp_path, steps=1, init="starter", model="{}", validate="[]", points=16384))
     tuned, starter = last(tmp_path).tensors(), find("starter")["detector"].tensors()

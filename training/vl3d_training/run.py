@@ -10,6 +10,7 @@ from accelerate import Accelerator, DistributedDataParallelKwargs
 
 from vl3d_ros.models import checkpoint
 from vl3d_training.recipe import Recipe
+from vl3d_training.stages import check_recipe
 from vl3d_training.synth.writing import open_library, write_rooms
 from vl3d_training.trainer import Trainer
 
@@ -24,6 +25,7 @@ def make_accelerator(recipe: Recipe) -> Accelerator:
 
 def run_recipe(recipe: Recipe) -> Path:
     """Returns the folder that `vl3d_ros.load` opens. Running it again goes on from where it stopped."""
+    check_recipe(recipe)
     accelerator, models = make_accelerator(recipe), {}
     for name, stage in recipe.stages.items():
         if accelerator.is_main_process:

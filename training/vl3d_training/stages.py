@@ -33,17 +33,37 @@ class Assignment:
     detector: Checkpoint | None
 
 
-def build_task(recipe: Recipe, name: str) -> Assignment:
-    stage = recipe.stages[name]
-    init = _open(recipe, stage.init, stage.task)
+def check_recipe(recipe: Recipe) -> None:
+    """Refuse now what a later stage would refuse after days of training."""
+    planned: dict[str | None, tuple[str | None, dict[str, Any]]] = {None: (None, {})}
+    for name, stage in recipe.stages.items():
+        RoomStore(recipe.folders([source for source in stage.train + stage.validate if not source.startswith("@")]))
+        if stage.init not in planned and (init := _open(recipe, stage.init, stage.task)):
+            planned[stage.init] = init.architecture, asdict(init.config)
+        inherited, settings = planned[stage.init]
+        architecture, settings = _choose(name, stage, inherited)[0], merged(settings, stage.model)
+        # These stand in for what `_derived` learns from the data and the detector.
+        derived: dict[str, Any] = {"detector": {"classes": KINDS}, "answerer": {"detector_width": 1}}
+        from_dict(ARCHITECTURES[architecture][1], derived.get(stage.task, {}) | settings, f"stages.{name}.model")
+        planned[f"@{name}"] = architecture, settings
+
+
+def _choose(name: str, stage: Stage, inherited: str | None) -> tuple[str, Any, dict[str, float]]:
+    """The stage's architecture, the class of its task, and the weights of its losses."""
     own = [key for key, (role, *_) in ARCHITECTURES.items() if role == stage.task]
-    if (architecture := stage.architecture or (init.architecture if init else own[0])) not in own:
+    if (architecture := stage.architecture or inherited or own[0]) not in own:
         raise InputError(f"stages.{name}.architecture must be one of {', '.join(own)}, not {architecture!r}")
     task_type = Segmenting if architecture == "mask3d" else TASKS[stage.task]
     weights = task_type.WEIGHTS
     if unknown := stage.loss.keys() - weights.keys():
         raise InputError(f"unknown key stages.{name}.loss.{min(unknown)}; the keys there are {', '.join(weights)}")
-    weights = weights | stage.loss
+    return architecture, task_type, weights | stage.loss
+
+
+def build_task(recipe: Recipe, name: str) -> Assignment:
+    stage = recipe.stages[name]
+    init = _open(recipe, stage.init, stage.task)
+    architecture, task_type, weights = _choose(name, stage, init.architecture if init else None)
     detector = None if stage.task == "detector" else _open(recipe, stage.detector, "detector")
     _, config_type, model_type = ARCHITECTURES[architecture]
     settings = merged((asdict(init.config) if init else {}) | _derived(recipe, stage, init, detector), stage.model)

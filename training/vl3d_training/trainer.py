@@ -52,6 +52,7 @@ class Trainer:
         optimiser = build_optimiser(task.model, stage.optimiser)
         settings = {key: value for key, value in asdict(stage).items() if key not in _FREE_TO_CHANGE}
         settings |= {"seed": recipe.seed, "detector": self.assignment.detector and self.assignment.detector.digest}
+        settings["accumulate"] = self.batches_per_step  # A run may go on with fewer processes that accumulate more.
         self.state = load_state(self.folder / "state.safetensors", task.model, optimiser, settings)
         self.task, self.optimiser = accelerator.prepare(task, optimiser)
         if accelerator.scaler and self.state.scaler:
