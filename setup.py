@@ -3,7 +3,7 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 NAME = "vl3d_ros"
-DATA = ["**/*.yaml", "**/*.json", "**/*.html", "**/*.txt"]
+DATA = ["**/*.yaml", "**/*.json", "**/*.html", "**/*.txt", "**/*.xml"]
 
 
 def shared(folder: str) -> list[tuple[str, list[str]]]:
@@ -64,6 +64,7 @@ setup(
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
+        (f"share/{NAME}/config", [f"{NAME}/nodes/large_messages.xml"]),
         *shared("config"),
         *shared("hooks"),
         *shared("launch"),

@@ -1,12 +1,14 @@
 """The live nodes on a bag's clock, with the bag playing. They keep the scene when it ends."""
 
+from pathlib import Path
+
 from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, IncludeLaunchDescription
-from launch.substitutions import LaunchConfiguration, PathJoinSubstitution, ThisLaunchFileDir
+from launch.substitutions import LaunchConfiguration
 
 
 def generate_launch_description() -> LaunchDescription:
-    live = PathJoinSubstitution([ThisLaunchFileDir(), "live.launch.py"])
+    live = str(Path(__file__).with_name("live.launch.py"))
     play = ["ros2", "bag", "play", LaunchConfiguration("bag"), "--rate", LaunchConfiguration("rate"), "--delay", "3"]
     return LaunchDescription(
         [

@@ -13,7 +13,7 @@ from sensor_msgs.msg import PointCloud2
 from vl3d_ros import Cloud, Vl3dError
 from vl3d_ros.nodes.client import Client
 from vl3d_ros.nodes.processes import keep_traffic_private, node_process
-from vl3d_ros.nodes.running import private_node, spin_until
+from vl3d_ros.nodes.running import allow_large_messages, private_node, spin_until
 from vl3d_ros.nodes.simulated_camera import HEADINGS, SimulatedCamera
 from vl3d_ros.nodes.subscriptions import LATCHED, subscribe
 from vl3d_ros.sensors.point_cloud2 import decode_cloud
@@ -35,6 +35,7 @@ def own_nodes(namespace: str) -> Iterator[None]:
 def streaming(room: Cloud, namespace: str) -> Iterator[None]:
     """Keep a camera turning in the room. The block begins when it has been round twice."""
     stop, seen = threading.Event(), threading.Event()
+    allow_large_messages()
     with private_node("camera", namespace=namespace) as node:
         camera = SimulatedCamera(node, room)
         if not spin_until(node, camera.clouds.get_subscription_count, START_TIMEOUT):

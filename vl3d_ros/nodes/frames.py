@@ -14,7 +14,7 @@ from tf2_msgs.msg import TFMessage
 from vl3d_ros.errors import InputError
 from vl3d_ros.nodes.conversions import pose_matrix
 from vl3d_ros.nodes.running import every
-from vl3d_ros.nodes.subscriptions import MatchedSubscription, deserialize, subscribe
+from vl3d_ros.nodes.subscriptions import MatchedSubscription, QosChoice, deserialize, subscribe
 from vl3d_ros.sensors.transforms import TransformBuffer, TransformError, nanoseconds
 
 
@@ -24,7 +24,8 @@ class TfListener:
     def __init__(self, node: Node, callback: Callable[[Any, bool], object]) -> None:
         self.malformed = 0
         self._callback = callback
-        MatchedSubscription(node, [TFMessage], "/tf", self._receive, depth=100)
+        # A reliable reader holds back all later transforms, for seconds, until a lost one is sent again.
+        MatchedSubscription(node, [TFMessage], "/tf", self._receive, QosChoice("best_effort", "volatile"), depth=100)
         # Some bag players and bridges send static transforms unlatched, beside publishers that latch theirs.
         for durability in (DurabilityPolicy.TRANSIENT_LOCAL, DurabilityPolicy.VOLATILE):
             qos = QoSProfile(depth=100, durability=durability)

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import math
+import os
 import signal
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib.metadata import distributions
+from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
@@ -38,6 +41,18 @@ def run(make_node: Callable[[], Any]) -> None:
     node.close()
     node.destroy_node()
     rclpy.shutdown()
+
+
+def allow_large_messages() -> None:
+    """Before rclpy starts, give Fast DDS more shared memory, unless the user has a profile of their own.
+
+    A cloud overruns the default half megabyte, and takes the small messages sent just before it along.
+    """
+    variables = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
+    if not any(map(os.environ.get, variables)) and not any(Path().glob("DEFAULT_FAST*_PROFILES.xml")):
+        # Fast DDS renamed the variable after Jazzy, whose rclpy is 7, and warns of the old name.
+        old = any(int(found.version.partition(".")[0]) <= 7 for found in distributions(name="rclpy"))
+        os.environ[variables[old]] = str(Path(__file__).with_name("large_messages.xml"))
 
 
 @contextmanager

@@ -23,7 +23,7 @@ from vl3d_ros.nodes import NAMESPACE
 from vl3d_ros.nodes.conversions import cloud_message, grid_message, header, pose_message
 from vl3d_ros.nodes.diagnostics import Health, publish_diagnostics
 from vl3d_ros.nodes.parameters import Parameters, setting
-from vl3d_ros.nodes.running import every, run
+from vl3d_ros.nodes.running import allow_large_messages, every, run
 from vl3d_ros.nodes.sensor_feed import SensorFeed
 from vl3d_ros.nodes.subscriptions import LATCHED, QosChoice
 from vl3d_ros.schema import require_positive
@@ -167,4 +167,5 @@ class SceneNode(Node):
 
 
 def main() -> None:
+    allow_large_messages()
     run(SceneNode)
