@@ -42,7 +42,7 @@ TRAIN = [
 ]
 DEV = [
     "hypothesis",
-    "import-linter",
+    "import-linter>=2.18",
     "mypy",
     "open3d-cpu; platform_system == 'Linux' and platform_machine == 'x86_64'",  # A baseline for tests and benchmarks.
     "psutil",

@@ -1,6 +1,7 @@
 """The instruction node between a server with Nav2's interface and a grounder with set replies, over real actions."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -16,7 +17,7 @@ from visualization_msgs.msg import MarkerArray
 from vl3d_interfaces.action import Follow, Ground
 from vl3d_interfaces.msg import Status
 
-from vl3d_ros import Box, Candidate
+from vl3d_ros import Box, Candidate, Vl3dError
 from vl3d_ros.nodes.conversions import (
     detection_message,
     floor_pose,
@@ -205,6 +206,30 @@ def test_a_scene_that_goes_stale_on_the_way_stops_the_next_step(robot):
     robot.behaviour, robot.refusal = "arrive", "stale"
     result = robot.outcome(handle)
     assert (result.status.code, result.steps_done, len(robot.goals)) == ("stale", 1, 1)
+
+
+def test_the_client_gets_feedback_and_cancels(robot):
+    robot.behaviour, client = "drive", robot.client(robot.namespace)
+
+    def on_feedback(feedback):
+        if feedback.stage == "navigating":
+            client.cancel()
+
+    with ThreadPoolExecutor() as thread:
+        result = robot.result(thread.submit(client.follow, "go to the sofa", on_feedback=on_feedback))
+    assert (result.status.code, robot.cancels) == ("cancelled", 1)
+
+
+def test_a_request_does_not_hang_when_its_node_is_killed():
+    with ThreadPoolExecutor() as thread, Robot("/killed_robot") as robot:
+        robot.set(robot.name, navigate=True)
+        robot.behaviour = "drive"
+        call = thread.submit(robot.client(robot.namespace).follow, "go to the sofa")
+        robot.wait(lambda: robot.goals)
+        robot.process.kill()
+        robot.start("instruction_node", robot.namespace)
+        with pytest.raises(Vl3dError, match="stopped during the request"):
+            robot.result(call)
 
 
 def test_ending_the_node_cancels_the_drive():

@@ -199,7 +199,7 @@ class QueryNode(LifecycleNode):
             self._answers.publish(String(data=describe(status)))
 
     def _health(self) -> list[Health]:
-        values = {
+        values: dict[str, object] = {
             **self._inference.device_report(),
             "peak_memory_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10,
             "queued": len(self._line),

@@ -146,7 +146,7 @@ class SceneNode(Node):
         warnings = [*self._ingest.warnings(), *filter(None, [self._save_problem])]
         if self._feed.now() == 0:
             warnings.append("use_sim_time is set but nothing arrives on /clock: play the bag with --clock")
-        values = {
+        values: dict[str, object] = {
             "points": self._points,
             "revision": self._stamp,
             "age_s": "no data" if age is None else float(age),
