@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from functools import wraps
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import torch
 
@@ -14,8 +15,9 @@ from vl3d_ros.geometry.cloud import Cloud
 from vl3d_ros.geometry.sampling import Points
 from vl3d_ros.models import checkpoint as checkpoints
 from vl3d_ros.models.detector.outputs import Objects
-from vl3d_ros.models.device import pick_device
+from vl3d_ros.models.device import pick_device, quick_dtype
 from vl3d_ros.models.graphs import Graphed, map_tensors
+from vl3d_ros.models.inference import for_inference, inference
 from vl3d_ros.models.liba.ranking import Ranking, rank
 from vl3d_ros.models.objects import Labelled
 from vl3d_ros.models.text import Request
@@ -26,7 +28,17 @@ from vl3d_ros.requests import Turn, Viewer, check_text
 from vl3d_ros.results import Answer, Candidate, Grounding
 
 T = TypeVar("T")
+Method = TypeVar("Method", bound=Callable[..., Any])
 LISTED_CANDIDATES = 5
+
+
+def _inferring(method: Method) -> Method:
+    @wraps(method)
+    def wrapped(engine: Engine, *arguments: Any, **options: Any) -> Any:
+        with inference(engine.device, engine.dtype):
+            return method(engine, *arguments, **options)
+
+    return cast(Method, wrapped)
 
 
 class Engine:
@@ -34,13 +46,12 @@ class Engine:
 
     def __init__(self, detector: Any, grounder: Any, answerer: Any, device: torch.device) -> None:
         self.device, self.detector, self.grounder, self.answerer = device, detector, grounder, answerer
-        self._perceiver, self.naming = Perceiver(detector.to(device).eval(), device), Naming(device)
-        readers = [model.to(device).eval() for model in (grounder, answerer) if model is not None]
-        with torch.no_grad():
+        self.dtype = quick_dtype(device)
+        _, *readers = (for_inference(m, device, self.dtype) for m in (detector, grounder, answerer) if m is not None)
+        self._perceiver, self.naming = Perceiver(detector, device), Naming(device)
+        with inference(device, self.dtype):
             self._labels = {model: model.embed_labels(detector.config.classes) for model in readers}
         if grounder is not None:
-            if grounder.llm_hqs.vip_llm:
-                grounder.llm_hqs.vip_llm.merge_lora()
             self._pyramid = Graphed(grounder.pointnet)
             self._rank = Graphed(lambda scene, objects, text: rank(grounder(scene, objects, text), objects)[0])
         if answerer is not None:
@@ -62,7 +73,7 @@ class Engine:
         grounder, answerer = (found[r].build() if r in roles and r in found else None for r in ("grounder", "answerer"))
         return Engine(found["detector"].build(), grounder, answerer, chosen)
 
-    @torch.no_grad()
+    @_inferring
     def perceive(self, cloud: Cloud, up: str = "z", previous: Scene | None = None, aligned: bool = False) -> Scene:
         """Find the room's frame and its objects. With the `previous` revision, both stay steady.
 
@@ -70,7 +81,7 @@ class Engine:
         """
         return self._perceiver(cloud, up, previous, aligned)
 
-    @torch.no_grad()
+    @_inferring
     def ground(self, scene: Scene, text: str, viewer: Viewer | None = None, history: Sequence[Turn] = ()) -> Grounding:
         """The object that a sentence means."""
         ranking, named, notes = self.rank(scene, text, viewer, history)
@@ -83,7 +94,7 @@ class Engine:
             candidates.append(Candidate(box, float(score), label, id))
         return Grounding(text, status, tuple(candidates), count, notes)
 
-    @torch.no_grad()
+    @_inferring
     def rank(
         self, scene: Scene, text: str, viewer: Viewer | None = None, history: Sequence[Turn] = ()
     ) -> tuple[Ranking, dict[int, str], tuple[str, ...]]:
@@ -98,7 +109,7 @@ class Engine:
         ranked = self._rank(scene.cache[self.grounder], objects, self._on_device(self.grounder.read([request])))
         return Ranking.of(ranked), named, notes
 
-    @torch.no_grad()
+    @_inferring
     def ask(self, scene: Scene, text: str, viewer: Viewer | None = None, history: Sequence[Turn] = ()) -> Answer:
         """The answer to a question, with the objects that it rests on."""
         if (model := self.answerer) is None:

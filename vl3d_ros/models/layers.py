@@ -9,6 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from vl3d_ros.geometry.operators import use_cpu_form
+
 
 def mlp(*widths: int) -> nn.Sequential:
     layers = [layer for pair in pairwise(widths) for layer in (nn.Linear(*pair), nn.GELU())]
@@ -62,6 +64,16 @@ def _rotate(x: Tensor, angles: Tensor) -> Tensor:
     return torch.view_as_real(torch.view_as_complex(x.float().unflatten(-1, (-1, 2))) * angles).flatten(-2).type_as(x)
 
 
+def _attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Tensor:
+    large = query.shape[2] * key.shape[2] >= 1 << 16
+    if not (large and use_cpu_form(query) and query.dtype == torch.bfloat16 and len(query) == 1):
+        return functional.scaled_dot_product_attention(query, key, value, mask)
+    # The CPU's fused attention gains nothing from bfloat16, while its plain matrix products do.
+    bias = query.new_zeros(()) if mask is None else ((mask[0, 0].view(torch.uint8).to(query.dtype) - 1) * 1e30)
+    scale, heads = query.shape[-1] ** -0.5, zip(query[0], key[0], value[0], strict=True)
+    return torch.stack([torch.addmm(bias, q, k.T, alpha=scale).softmax(-1) @ v for q, k, v in heads])[None]
+
+
 class Attention(nn.Module):
     """Attention to `source`, or to the input itself without one."""
 
@@ -86,12 +98,17 @@ class Attention(nn.Module):
             query, key = _rotate(query, angles[0]), _rotate(key, angles[1])
         if mask is not None:
             mask = mask.view(len(mask), 1, -1, mask.shape[-1])
-        mixed = functional.scaled_dot_product_attention(query, key, value, mask)
+        mixed = _attend(query, key, value, mask)
         return x + self.dropout(self.out(mixed.transpose(1, 2).flatten(2)))
 
     def project(self, x: Tensor, source: Tensor | None, positions: tuple[Tensor, Tensor] | None = None) -> list[Tensor]:
         source = x if source is None else source
-        queries, keys = (x, source) if positions is None else (x + positions[0], source + positions[1])
+        if positions is None:
+            dtype, itself = working_dtype(x), source is x
+            queries = x.to(dtype)
+            keys = source = queries if itself else source.to(dtype)
+        else:
+            queries, keys = x + positions[0], source + positions[1]
         projected = self.query(queries), self.key(keys), self.value(source)
         return [part.unflatten(-1, (self.heads, -1)).transpose(1, 2) for part in projected]
 

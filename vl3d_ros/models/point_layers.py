@@ -8,9 +8,12 @@ import torch
 from torch import Tensor, nn
 
 from vl3d_ros.geometry.neighbours import ball_query, nearest, neighbour_max
+from vl3d_ros.geometry.operators import use_cpu_form
 from vl3d_ros.geometry.sampling import Points, gather
-from vl3d_ros.models.layers import FeedForward, normed_mlp
+from vl3d_ros.models.layers import FeedForward, normed_mlp, working_dtype
 from vl3d_ros.schema import require_positive
+
+_CACHED_NEIGHBOURS = 4096
 
 
 @dataclass(frozen=True)
@@ -48,10 +51,21 @@ class SetAbstraction(nn.Module):
 
     def forward(self, groups: Groups, features: Tensor | None) -> Tensor:
         """(B, N, C) features of the points give (B, M, widths[-1])."""
-        grouped = groups.offsets
         if features is not None:
-            grouped = torch.cat([grouped.type_as(features), gather(features, groups.index)], -1)
-        return self.mlp(grouped).max(2)[0]
+            features = features.to(working_dtype(features))
+        if self.training or not use_cpu_form(groups.index):
+            return self._pool(groups.index, groups.offsets, features)
+        # A few centres at a time stay in the CPU's cache from the gather to the maximum.
+        step = _CACHED_NEIGHBOURS * torch.get_num_threads() // self.config.neighbours + 1
+        parts = zip(groups.index.split(step, 1), groups.offsets.split(step, 1), strict=True)
+        return torch.cat([self._pool(index, offsets, features) for index, offsets in parts], 1)
+
+    def _pool(self, index: Tensor, grouped: Tensor, features: Tensor | None) -> Tensor:
+        if features is not None:
+            grouped = torch.cat([grouped.type_as(features), gather(features, index)], -1)
+        for layer in list(self.mlp)[:-2]:  # The last ReLU is cheaper after the maximum, and gives the same.
+            grouped = layer(grouped)
+        return (grouped.max(2)[0] if grouped.requires_grad else grouped.amax(2)).relu()
 
 
 class EdgeConv(nn.Module):

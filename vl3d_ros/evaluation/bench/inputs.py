@@ -13,7 +13,7 @@ KINDS = ("bedroom", "office", "living room", "kitchen")
 _PAIRS = list(product(("chair", "table", "cabinet", "lamp"), ("door", "window", "shelf")))
 SHORT = [f"the {thing} closest to the {anchor}" for thing, anchor in _PAIRS]
 LONG = [
-    f"when you come in and face the {anchor}, there is a dark brown {thing} on your left, between a small white desk and "
+    f"when you come in and face the {anchor}, there is a dark brown {thing} on your left, between a white desk and "
     f"the wall. it is not the one in the corner, but the taller {thing} that stands next to the trash can."
     for thing, anchor in _PAIRS
 ]

@@ -21,6 +21,7 @@ from vl3d_ros.geometry.sampling import Points, SamplingConfig
 from vl3d_ros.models.compressor_qa.decoding import GreedyDecoder
 from vl3d_ros.models.detector.config import DetectorConfig
 from vl3d_ros.models.detector.three_detr import ThreeDETR
+from vl3d_ros.models.device import quick_dtype
 from vl3d_ros.models.graphs import Graphed, map_tensors
 from vl3d_ros.models.inference import for_inference, inference
 from vl3d_ros.models.liba.config import LibaConfig, VipConfig
@@ -130,8 +131,9 @@ def _compare(
     bench: Bench, name: str, model: nn.Module, prepare: Callable[[Any], Callable[[Any], object]], given: Sequence[Any]
 ) -> Row:
     def measure(model: nn.Module) -> Any:
-        call = prepare(for_inference(model, bench.device))
-        with inference(bench.device):
+        dtype = quick_dtype(bench.device)
+        call = prepare(for_inference(model, bench.device, dtype))
+        with inference(bench.device, dtype):
             return bench.measure(call, given)
 
     timing = measure(deepcopy(model))

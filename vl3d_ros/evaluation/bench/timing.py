@@ -55,7 +55,7 @@ class Bench:
     random_weights: bool = False
 
     def measure(self, call: Callable[[Any], object], inputs: Sequence[Any], warm_all: bool = False) -> Timing:
-        """Times `call` on the inputs in turn. `warm_all` leaves out the first call on each, for inputs of many shapes."""
+        """Times `call` on the inputs in turn. With `warm_all`, for inputs of many shapes, each is run once first."""
         self._reset_peak()
         times = [self._time(call, item) for item in (inputs if warm_all else inputs[-1:])][:1]
         for item in cycle(inputs):
