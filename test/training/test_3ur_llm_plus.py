@@ -2,8 +2,12 @@ import pytest
 import torch
 from torch.nn import functional
 
+from vl3d_ros import Cloud
+from vl3d_ros.engine import Engine
+from vl3d_ros.geometry.sampling import SamplingConfig
 from vl3d_ros.models.compressor_qa.frozen_causal_lm import frozen_language_model
-from vl3d_ros.models.mask3d.mask3d import mask_boxes
+from vl3d_ros.models.mask3d.config import Mask3DConfig
+from vl3d_ros.models.mask3d.mask3d import Mask3D, mask_boxes
 from vl3d_ros.models.mask3d.sparse import Grid, SparseConv, SparseDown, SparseUp
 from vl3d_ros.models.pretrained import tokenizer
 from vl3d_ros.models.text import tokenise
@@ -47,6 +51,17 @@ def test_down_and_up_equal_strided_convolutions(grid):
     kernel = up.linear.weight.view(2, 2, 2, 4, 5).permute(4, 3, 0, 1, 2)
     theirs = functional.conv_transpose3d(dense(lower, coarse, 3), kernel, stride=2)
     torch.testing.assert_close(up(lower, slots), at(theirs, grid))
+
+
+@pytest.mark.parametrize(("count", "side"), [(1, 1), (50, 4), (20_000, 25)])
+def test_the_engine_perceives_any_cloud_with_it(count, side):
+    torch.manual_seed(0)
+    sizes = {"widths": (8,) * 4, "depths": (1,) * 4, "level_tokens": (16, 32), "width": 16, "hidden": 16, "objects": 4}
+    model = Mask3D(Mask3DConfig(("chair",), SamplingConfig("farthest", 256, 8), voxel=0.2, **sizes))
+    cloud = Cloud((torch.rand(count, 3) * torch.tensor([side, side, 2])).numpy())
+    scene = Engine(model, None, None, torch.device("cpu")).perceive(cloud)
+    assert scene.slots and bool(scene.tiles) == (side > 10)
+    assert all(len(scene.points(slot)) for slot in scene.slots)
 
 
 def test_a_box_ignores_stray_points_and_survives_an_empty_mask():

@@ -24,7 +24,7 @@ SIZES = {
     "grounder": SMALL
     | {"sampling": {"points": 256, "centres": 32}, "blocks": [BLOCK | {"centres": n} for n in (32, 24, 20, 16)]}
     | {"encoder_layers": 1, "decoder_layers": 1, "bridge_width": 32, "queries": 8},
-    "answerer": SMALL | {"layers": 1},
+    "answerer": SMALL | {"layers": 1, "max_answer_tokens": 4},
 }
 
 
@@ -43,7 +43,7 @@ def shrunk(name, stand_ins):
 
 
 @pytest.mark.parametrize("name", PAPER + ABLATIONS)
-def test_a_recipe_builds_and_steps(in_workspace, stand_ins, name):
+def test_a_recipe_builds_and_steps(vl3d, in_workspace, stand_ins, name):
     recipe = shrunk(name, stand_ins)
     run_recipe(recipe)
     if "tune" in recipe.stages:
@@ -52,6 +52,8 @@ def test_a_recipe_builds_and_steps(in_workspace, stand_ins, name):
         assert "projection" in moved and ("compressor" in moved) == ("frozen" not in name)
     last = list(recipe.stages)[-1]
     assert Checkpoint.open(in_workspace / recipe.output / last / "best").build()
+    if name.endswith(("sqa3d", "nr3d", "3detr")):
+        assert "This checkpoint" in vl3d("eval", f"{recipe.output}/checkpoint", recipe.stages[last].validate[0])
 
 
 def test_no_two_ablations_are_the_same_or_share_an_output():
