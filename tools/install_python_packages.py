@@ -24,7 +24,8 @@ BUILD_PACKAGES = {
 
 def ros_wheels() -> list[str]:
     distro = "jazzy" if sys.version_info[:2] == (3, 12) else "kilted"
-    return [f"ros-{distro}-{name}" for name in f"{ROS_PACKAGES} {BUILD_PACKAGES[distro]}".split()]
+    wheels = [f"ros-{distro}-{name}" for name in f"{ROS_PACKAGES} {BUILD_PACKAGES[distro]}".split()]
+    return [*wheels, "catkin-pkg", "empy"]  # The build tools import these without declaring them.
 
 
 def main() -> None:
