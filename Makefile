@@ -2,7 +2,7 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-ROS := $(or $(ROS_DISTRO),wheels)
+ROS := $(if $(AMENT_PREFIX_PATH),$(ROS_DISTRO),wheels)
 CREATED := $(VENV)/.created-$(ROS)
 
 ifneq ($(ROS),wheels)

@@ -3,6 +3,7 @@
 The arguments are extras, such as "dev".
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -33,7 +34,7 @@ def main() -> None:
     wanted = ["setuptools>=77.0.3,<80", "--editable", f"{ROOT}[{','.join(sys.argv[1:])}]".removesuffix("[]")]
     if find_spec("torch") is None:
         wanted.append(TESTED_TORCH)
-    if find_spec("rclpy") is None:
+    if not os.environ.get("AMENT_PREFIX_PATH"):
         wanted += ros_wheels()
     with tempfile.NamedTemporaryFile("w", suffix=".txt") as kept:
         # A robot's torch is built for its GPU, and its ROS against its NumPy.
