@@ -44,12 +44,24 @@ def test_decoding_stops_at_the_end_token():
     assert decoder(prompt, mask, 12) == tokens[: tokens.index(tokens[3]) + 1]
 
 
-def test_the_fused_kernels_give_the_same_tokens(monkeypatch):
+@pytest.fixture
+def kernels(monkeypatch):
     if DEVICE == "cpu" and os.environ.get("TRITON_INTERPRET") != "1":
         pytest.skip("torch has no GPU here; set TRITON_INTERPRET=1")
-    kernels = pytest.importorskip("vl3d_ros.models.compressor_qa.kernels", reason="Triton is not installed")
-    monkeypatch.setattr(decoding, "kernels_for", lambda _: kernels)
-    monkeypatch.setattr(decoding, "_attend", None)
-    tokens, expected = both_ways(GreedyDecoder(tiny_t5()), 80, 70, 5)
+    monkeypatch.setattr(decoding, "kernels_for", lambda _: True)
+    return pytest.importorskip("vl3d_ros.models.compressor_qa.kernels", reason="Triton is not installed")
+
+
+def test_the_fused_kernels_give_the_same_tokens(kernels):
+    decoder = GreedyDecoder(tiny_t5())
+    tokens, expected = both_ways(decoder, 80, 70, 5)
+    assert decoder._kernels is kernels
     assert tokens == expected
     assert len(set(tokens)) > 1
+
+
+def test_wrong_kernels_are_dropped_with_a_warning(kernels, monkeypatch, caplog):
+    monkeypatch.setattr(kernels, "feed_forward", lambda hidden, *_: hidden)
+    tokens, expected = both_ways(GreedyDecoder(tiny_t5()), 16, 16, 5)
+    assert tokens == expected
+    assert "plain PyTorch" in caplog.text

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,10 @@ from vl3d_ros.results import Answer, Candidate, Grounding, Status
 
 if TYPE_CHECKING:
     from vl3d_ros.engine import Engine
+
+# By default torch's threads spin while they wait for each other, which makes a busy machine several times slower.
+# OpenMP reads this when torch is first imported.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 __version__ = "0.1.0"
 __all__ = [

@@ -51,8 +51,11 @@ class Points:
 
 def gather(values: Tensor, index: Tensor) -> Tensor:
     """Rows of (B, N, ...) `values` at a (B, ...) index, for each sample."""
-    offset = torch.arange(len(values), device=index.device).view(-1, *[1] * (index.ndim - 1)) * values.shape[1]
-    return values.flatten(0, 1).index_select(0, (index + offset).flatten()).view(*index.shape, *values.shape[2:])
+    if len(values) > 1:
+        index = (
+            index + torch.arange(len(values), device=index.device).view(-1, *[1] * (index.ndim - 1)) * values.shape[1]
+        )
+    return values.flatten(0, 1).index_select(0, index.flatten()).view(*index.shape, *values.shape[2:])
 
 
 def sample(xyz: Tensor, config: SamplingConfig) -> tuple[Tensor, Tensor]:

@@ -51,7 +51,8 @@ class Graphed(Generic[Result]):
             if (captured := self._captured[key]) is None:
                 return self._fn(*arguments)
             graph, inputs, result = captured
-            torch._foreach_copy_(inputs, tensors)
+            for held, given in zip(inputs, tensors, strict=True):
+                held.copy_(given)
             graph.replay()
             return map_tensors(Tensor.clone, result)
 

@@ -31,6 +31,11 @@ class Labelled:
     labels: Tensor
     named: Tensor
 
+    @staticmethod
+    def empty(requests: int, device: torch.device) -> Labelled:
+        """No objects, for a model that reads none."""
+        return Labelled(*(torch.zeros(requests, 0, *shape, device=device) for shape in ((6,), (), (4,), (1,), (), ())))
+
     @property
     def present(self) -> Tensor:
         """(Q, K): the slots that hold an object. The first always counts, so that attention has a key."""

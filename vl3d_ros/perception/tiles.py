@@ -23,14 +23,15 @@ FAINT_SCORE = 0.08
 MOST_OBJECTS, SLOTS_STEP = 1024, 64
 
 # For each tile's column and row: a digest of its points, and what was found in it.
-Tiles = dict[tuple[int, int], tuple[int, Detection]]
+Tiles = dict[tuple[float, float], tuple[int, Detection]]
 
 
 def detect_in_tiles(points: Points, detect: Callable[[Points], Detection], known: Tiles) -> tuple[Detection, Tiles]:
     """`points` is a batch of one. A tile whose points are as in `known` is not detected again."""
     tiles: Tiles = {}
-    for column, strip in _slices(points, 0):
-        for row, tile in _slices(strip, 1):
+    shifts = [cell % 1 for cell in next(iter(known))] if known else [_best_shift(points, axis) for axis in (0, 1)]
+    for column, strip in _slices(points, 0, shifts[0]):
+        for row, tile in _slices(strip, 1, shifts[1]):
             digest = _digest(tile)
             if (column, row) in known and known[column, row][0] == digest:
                 tiles[column, row] = known[column, row]
@@ -39,10 +40,19 @@ def detect_in_tiles(points: Points, detect: Callable[[Points], Detection], known
     return (_merge([detection for _, detection in tiles.values()]) if tiles else detect(points)), tiles
 
 
-def _slices(points: Points, axis: int) -> Iterator[tuple[int, Points]]:
+def _best_shift(points: Points, axis: int) -> float:
+    """Where to lay the grid, in tiles, so that it takes the fewest: a sliver costs as much as a full tile."""
+    return min((0.0, 0.5), key=lambda shift: len(_cells(points.xyz[0, :, axis], shift)))
+
+
+def _cells(along: Tensor, shift: float) -> list[float]:
+    cells, counts = (along / CORE - shift).round().long().unique(return_counts=True)
+    return [cell + shift for cell in cells[counts >= FEWEST_POINTS].tolist()]
+
+
+def _slices(points: Points, axis: int, shift: float) -> Iterator[tuple[float, Points]]:
     along = points.xyz[0, :, axis]
-    cells, counts = (along / CORE).round().long().unique(return_counts=True)
-    for cell in cells[counts >= FEWEST_POINTS].tolist():
+    for cell in _cells(along, shift):
         yield cell, points.take(((along - cell * CORE).abs() < CORE / 2 + MARGIN).nonzero().T)
 
 

@@ -16,6 +16,7 @@ from vl3d_ros.models.detector.outputs import Objects, with_boxes
 from vl3d_ros.models.graphs import map_tensors
 from vl3d_ros.models.liba.scene_graph_parser import parse
 from vl3d_ros.models.liba.sentences import SentenceReader, Sentences
+from vl3d_ros.models.objects import Labelled
 from vl3d_ros.models.open_vocabulary import BACKGROUND
 from vl3d_ros.models.text import Request, Tokens, tokenise
 from vl3d_training.batches import Clouds, box_rows, padded
@@ -103,10 +104,12 @@ class Grounding(Reading):
 
     def forward(self, batch: GroundingBatch) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
         points, truth = batch.clouds.points(), batch.truth
-        with torch.no_grad():
-            found: Objects = self.detector.detect(points).objects
-            found = with_boxes(found, batch.given) if self.given_boxes else found
-            objects = self.labelled(found, batch.rooms, batch.sentences.said.open_noun, batch.bearers)
+        objects = Labelled.empty(len(batch.rooms), batch.rooms.device)
+        if self.model.config.boxes != "none":
+            with torch.no_grad():
+                found: Objects = self.detector.detect(points).objects
+                found = with_boxes(found, batch.given) if self.given_boxes else found
+                objects = self.labelled(found, batch.rooms, batch.sentences.said.open_noun, batch.bearers)
         pyramid = map_tensors(lambda tensor: tensor.index_select(0, batch.rooms), self.model.pointnet(points))
         output = self.model(pyramid, objects, batch.sentences, batch.names)
         losses = grounding_losses(output, self.model.alignment, batch.sentences, truth, pyramid.xyz, batch.rooms)

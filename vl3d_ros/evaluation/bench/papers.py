@@ -17,7 +17,7 @@ from vl3d_ros.evaluation.bench.timing import Bench, Row
 from vl3d_ros.geometry.farthest import farthest_points
 from vl3d_ros.geometry.neighbours import ball_query, nearest, neighbour_max
 from vl3d_ros.geometry.operators import reference_operators
-from vl3d_ros.geometry.sampling import Points, SamplingConfig
+from vl3d_ros.geometry.sampling import Points
 from vl3d_ros.models.compressor_qa.decoding import GreedyDecoder
 from vl3d_ros.models.detector.config import DetectorConfig
 from vl3d_ros.models.detector.three_detr import ThreeDETR
@@ -28,42 +28,15 @@ from vl3d_ros.models.liba.config import LibaConfig, VipConfig
 from vl3d_ros.models.liba.liba import LIBA
 from vl3d_ros.models.liba.sentences import Sentences
 from vl3d_ros.models.objects import Labelled
-from vl3d_ros.models.point_layers import AbstractionConfig
 from vl3d_ros.models.text import Request
+from vl3d_ros.schema import from_dict
+from vl3d_training.recipe import load_recipe
 
-DETR_MASKED = DetectorConfig(
-    classes=tuple(map(str, range(18))),
-    sampling=SamplingConfig("farthest", 40_000, 2048),
-    colour=False,
-    abstraction=AbstractionConfig(2048, 0.2, 64, (64, 128, 256)),
-    downsampling=AbstractionConfig(1024, 0.4, 32, (256, 256, 256)),
-    downsample_after=1,
-    mask_radii=(0.16, 0.64, 1.44),
-    encoder_hidden=128,
-    decoder_layers=8,
-    decoder_hidden=256,
-    queries=256,
-    dense=None,
-)
-EDA_SIZED = LibaConfig(
+DETR_MASKED = from_dict(DetectorConfig, load_recipe("paper/3detr").stages["detector"].model)
+EDA_SIZED = replace(
+    from_dict(LibaConfig, load_recipe("paper/liba_scanrefer").stages["liba"].model),
     text_encoder="FacebookAI/roberta-base",
-    sampling=SamplingConfig("farthest", 50_000, 2048),
-    blocks=(
-        AbstractionConfig(2048, 0.2, 64, (64, 64, 128)),
-        AbstractionConfig(1024, 0.4, 32, (128, 128, 256)),
-        AbstractionConfig(512, 0.8, 16, (128, 128, 256)),
-        AbstractionConfig(256, 1.2, 16, (128, 128, 256)),
-    ),
-    width=288,
-    heads=8,
-    hidden=256,
-    dropout=0.1,
-    encoder_layers=3,
-    decoder_layers=6,
-    vip_llm=VipConfig(layers=None),
-    queries=256,
     boxes="none",
-    relative_geometry=False,
 )
 
 
@@ -93,9 +66,7 @@ def detector(bench: Bench) -> Iterator[Row]:
 
 def liba(bench: Bench) -> Iterator[Row]:
     def prepare(model: LIBA) -> Callable[[tuple[Points, Sentences]], object]:
-        nothing = Labelled(
-            *(torch.zeros(1, 0, *shape, device=bench.device) for shape in ((6,), (), (4,), (1,), (), ()))
-        )
+        nothing = Labelled.empty(1, bench.device)
         graphed = Graphed(lambda points, sentences: model(model.pointnet(points), nothing, sentences).layers[-1])
         return lambda pair: graphed(*pair)
 

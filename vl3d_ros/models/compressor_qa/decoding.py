@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import logging
 from collections import OrderedDict
+from functools import cached_property
+from types import ModuleType
 from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from vl3d_ros.geometry.operators import kernels_for, use_reference
+from vl3d_ros.geometry.operators import cause, kernels_for, use_reference
 from vl3d_ros.models.graphs import Graphed, capture, exclusive
 
+_log = logging.getLogger(__name__)
 _BUCKET = 64
 _KEPT_SHAPES = 8
 
@@ -40,9 +44,25 @@ class GreedyDecoder:
                 tokens.append(step.next_token())
         return tokens
 
+    @cached_property
+    def _kernels(self) -> ModuleType | None:
+        """The fused sublayers, if they fit this model and agree with the plain ones on its first block."""
+        if not kernels_for(self._model.lm_head.weight):
+            return None
+        from vl3d_ros.models.compressor_qa import kernels
+
+        if not kernels.supports(self._model):
+            return None
+        try:
+            _probe(self._model, kernels)
+        except Exception as error:  # Triton passes on whatever its compiler or the driver raises.
+            _log.warning("The decoder's Triton kernels do not work (%s); using plain PyTorch", cause(error))
+            return None
+        return kernels
+
     def _step_for(self, prompt_length: int, answer_length: int) -> _Step:
         key = prompt_length + -prompt_length % _BUCKET, answer_length + -answer_length % _BUCKET
-        self._steps[key] = self._steps.pop(key, None) or _Step(self._model, *key)
+        self._steps[key] = self._steps.pop(key, None) or _Step(self._model, self._kernels, *key)
         if len(self._steps) > _KEPT_SHAPES:
             self._steps.popitem(last=False)
         return self._steps[key]
@@ -73,7 +93,7 @@ def encode(model: Any, hidden: Tensor, padding: Tensor) -> Tensor:
 class _Step:
     """The decoder's state for prompts and answers up to given lengths, and the step that advances it in place."""
 
-    def __init__(self, model: Any, prompt_length: int, answer_length: int) -> None:
+    def __init__(self, model: Any, kernels: ModuleType | None, prompt_length: int, answer_length: int) -> None:
         self._model, config, like = model, model.config, model.lm_head.weight
         self._own, self._cross = (
             like.new_zeros(config.num_decoder_layers, 2, config.num_heads, length, config.d_kv)
@@ -84,11 +104,8 @@ class _Step:
         self._causal_bias = (bias + torch.full_like(bias, -torch.inf).triu(1)).transpose(0, 1).contiguous()
         self._token, self._position = (like.new_zeros(1, dtype=torch.int64) for _ in range(2))
         self._attend, self._feed_forward, self._dtype = _attend, _feed_forward, like.dtype
-        if kernels_for(like):
-            from vl3d_ros.models.compressor_qa import kernels
-
-            if kernels.supports(model):
-                self._attend, self._feed_forward, self._dtype = kernels.attend, kernels.feed_forward, torch.float32
+        if kernels:
+            self._attend, self._feed_forward, self._dtype = kernels.attend, kernels.feed_forward, torch.float32
         self._captured = capture(self._advance, like.device) if like.is_cuda else None
 
     def reset(self, cross: Tensor, padding: Tensor) -> None:
@@ -119,6 +136,20 @@ class _Step:
         logits = self._model.lm_head(_norm(hidden.to(bias.dtype), decoder.final_layer_norm))
         torch.argmax(logits, 1, out=self._token)
         self._position += 1
+
+
+def _probe(model: Any, kernels: ModuleType) -> None:
+    (own, _, dense), config, like = model.decoder.block[0].layer, model.config, model.lm_head.weight
+    shapes = (1, config.d_model), (2, config.num_heads, _BUCKET, config.d_kv), (config.num_heads, _BUCKET)
+    generator, position = torch.Generator().manual_seed(0), like.new_ones(1, dtype=torch.int64)
+    hidden, cache, bias = (0.1 * torch.randn(shape, generator=generator).to(like) for shape in shapes)
+    for plain, fused, arguments in (
+        (_attend, kernels.attend, (own.layer_norm, own.SelfAttention, cache, bias, position)),
+        (_feed_forward, kernels.feed_forward, (dense.layer_norm, dense.DenseReluDense)),
+    ):
+        result, expected = fused(hidden.float().clone(), *arguments), plain(hidden, *arguments).float()
+        if not (result - expected).norm() < 0.1 * expected.norm():
+            raise RuntimeError(f"{fused.__name__} gave a wrong result")
 
 
 def _norm(hidden: Tensor, norm: Any) -> Tensor:

@@ -108,7 +108,8 @@ def attend(hidden: Tensor, norm: Any, attention: Any, cache: Tensor, bias: Tenso
     _, heads, length, width = cache.shape
     projected, mixed = hidden.new_empty(len(layers), heads * width), hidden.new_empty(heads * width)
     _launch("stack", hidden, norm, layers, projected)
-    _attend[(heads,)](projected, cache, bias, position, mixed, length, width, 64)
+    with torch.cuda.device_of(hidden):
+        _attend[(heads,)](projected, cache, bias, position, mixed, length, width, 64)
     return _launch("add", mixed, None, [attention.o], hidden)
 
 
