@@ -65,6 +65,8 @@ class Stage:
     """These two are checkpoints: a folder, a hub id, "starter", or "@name" for an earlier stage."""
     given_boxes: bool = False
     """Whether the grounder is told the true boxes, with the detector's labels, as in Nr3D's and Sr3D's protocol."""
+    simulated: bool = False
+    """Whether the true objects with random faults stand in for the detector, which is much quicker."""
     text: Literal["generated", "stored"] = "generated"
     steps: int | None = None
     epochs: float | None = None

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from vl3d_ros.geometry.overlap import pairwise_iou
-from vl3d_ros.models.compressor_qa.three_ur_llm import QuestionReader
+from vl3d_ros.models.detector.outputs import Objects
 from vl3d_ros.models.graphs import map_tensors
 from vl3d_ros.models.text import Request, Tokens, Utterances, tokenise
 from vl3d_training.batches import Clouds, box_rows, padded
@@ -20,7 +20,7 @@ from vl3d_training.language.questions import generate_questions
 from vl3d_training.losses.matching import match, weighted
 from vl3d_training.recipe import Stage
 from vl3d_training.room import Room
-from vl3d_training.tasks.reading import Reading, bearers_of
+from vl3d_training.tasks.reading import Collator, Reading, bearers_of
 
 SAME_OBJECT_IOU = 0.15
 
@@ -37,21 +37,14 @@ class AnsweringBatch:
     evidence: Tensor
     known: Tensor
     bearers: Tensor
+    simulated: Objects | None
 
 
-@dataclass(frozen=True)
-class AnsweringCollator:
-    read: QuestionReader
-    config: Any
-    stage: Stage
-
+class AnsweringCollator(Collator):
     def __call__(self, rooms: list[Room], rng: random.Random) -> AnsweringBatch:
         generated = self.stage.text == "generated"
-        pairs = [
-            (index, question)
-            for index, room in enumerate(rooms)
-            for question in (generate_questions(room, rng, self.stage.texts) if generated else room.questions)
-        ]
+        pairs = [(index, question) for index, room in enumerate(rooms) for question in room.questions]
+        pairs = self.generate(generate_questions, rooms, rng) if generated else pairs
         requests = [Request.of(q.text, q.viewer, q.history, self.config.nouns) for _, q in pairs]
         # A generated question lists its canonical answer first. People's answers all count the same.
         answers = [q.answers[0] if generated else rng.choice(q.answers) for _, q in pairs]
@@ -69,6 +62,7 @@ class AnsweringCollator:
             torch.tensor([[i in some for i in range(boxes.shape[1])] for some in meant]),
             torch.tensor([question.evidence is not None for _, question in pairs]),
             padded(bearers, 0),
+            self.simulate(rooms, rng),
         )
 
 
@@ -78,26 +72,31 @@ class Answering(Reading):
     Features differ between generated and real rooms far more than boxes and labels do.
     """
 
-    WEIGHTS: ClassVar[dict[str, float]] = {"answer": 1.0, "evidence": 0.5, "blind_share": 0.0}
+    WEIGHTS: ClassVar[dict[str, float]] = {"answer": 1.0, "spelling": 0.0, "evidence": 0.5, "blind_share": 0.0}
 
     def __init__(self, model: Any, detector: Any, stage: Stage, weights: dict[str, float]) -> None:
         super().__init__(model, detector)
-        self.blind_share = weights["blind_share"]
-        self.collate = AnsweringCollator(model.read, model.config, stage)
+        self.weights = weights
+        self.collate = AnsweringCollator(model.read, model.config, detector.config, stage)
 
     def forward(self, batch: AnsweringBatch) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
         with torch.no_grad():
-            detection = self.detector.detect(batch.clouds.points())
+            detection = self.detect(batch.clouds.points(), batch.simulated)
             found = self.model.objects_of(detection)
             objects = self.labelled(found, batch.rooms, batch.said.open_noun, batch.bearers)
             scene = map_tensors(lambda tensor: tensor[batch.rooms], self.model.features_of(detection))
             if self.training:
-                sighted = torch.rand_like(scene.extent[:, :1, :1]) >= self.blind_share
+                sighted = torch.rand_like(scene.extent[:, :1, :1]) >= self.weights["blind_share"]
                 scene = replace(scene, tokens=scene.tokens * sighted, objects=scene.objects * sighted)
         compressed = self.model(scene, objects, batch.said)
-        wrong = self.model.language_model.loss(compressed.prefix, batch.said.tokens, batch.answers)
-        # Eq. 13, scaled so that a description does not outweigh twenty short answers.
-        losses = {"answer": (wrong.sum(1) / (batch.answers.mask.sum(1) / 2).sqrt()).mean()}
+        wrong = {}
+        if self.weights["spelling"]:
+            wrong["spelling"] = self._spelling(compressed.prefix, batch.answers)
+        if self.weights["answer"] or not wrong:  # Eq. 13.
+            wrong["answer"] = self.model.language_model.loss(compressed.prefix, batch.said.tokens, batch.answers)
+        # Scaled so that a description does not outweigh twenty short answers.
+        scale = (batch.answers.mask.sum(1) / 2).sqrt()
+        losses = {name: (each.sum(1) / scale).mean() for name, each in wrong.items()}
         if compressed.evidence is not None:
             overlap = pairwise_iou(found.boxes, batch.boxes) * (found.scores[..., None] > 0)
             same = overlap > SAME_OBJECT_IOU
@@ -107,4 +106,16 @@ class Answering(Reading):
             wanted = batch.evidence.gather(1, index[batch.rooms]) & paired[batch.rooms]
             each = functional.binary_cross_entropy_with_logits(compressed.evidence, wanted.float(), reduction="none")
             losses["evidence"] = weighted((each * objects.present).sum(1), batch.known)
-        return losses, {"likely_answers": (wrong.amax(1) < 0.69).float().mean()}
+        return losses, {"likely_answers": ([*wrong.values()][-1].amax(1) < 0.69).float().mean()}
+
+    def _spelling(self, prefix: Tensor, answers: Tokens) -> Tensor:
+        """Each token's loss for the prefix beginning with the answer's own word embeddings, among the batch's.
+
+        A prefix that spells the answer out is easy for the language model to repeat, and this loss does not run that
+        model, so the compressor can learn most of its job several times as fast.
+        """
+        length = min(answers.ids.shape[1], prefix.shape[1] * 3 // 4)
+        words, wanted = answers.ids[:, :length].unique(return_inverse=True)
+        table = functional.normalize(self.model.language_model.table(words), dim=-1)
+        logits = (prefix[:, :length] / self.model.word_scale) @ table.T
+        return functional.cross_entropy(logits.mT.float(), wanted, reduction="none") * answers.mask[:, :length]

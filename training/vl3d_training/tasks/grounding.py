@@ -15,7 +15,7 @@ from vl3d_ros.geometry.sampling import gather
 from vl3d_ros.models.detector.outputs import Objects, with_boxes
 from vl3d_ros.models.graphs import map_tensors
 from vl3d_ros.models.liba.scene_graph_parser import parse
-from vl3d_ros.models.liba.sentences import SentenceReader, Sentences
+from vl3d_ros.models.liba.sentences import Sentences
 from vl3d_ros.models.objects import Labelled
 from vl3d_ros.models.open_vocabulary import BACKGROUND
 from vl3d_ros.models.text import Request, Tokens, tokenise
@@ -25,7 +25,7 @@ from vl3d_training.losses.grounding import RIGHT_IOU, Referents, grounding_losse
 from vl3d_training.losses.matching import weighted
 from vl3d_training.recipe import Stage
 from vl3d_training.room import Room
-from vl3d_training.tasks.reading import Reading, bearers_of
+from vl3d_training.tasks.reading import Collator, Reading, bearers_of
 
 NAME_TOKENS = 3
 RENAMED_SHARE = 0.04
@@ -42,21 +42,14 @@ class GroundingBatch:
     names: Tokens | None
     bearers: Tensor
     given: Tensor
+    simulated: Objects | None
 
 
-@dataclass(frozen=True)
-class GroundingCollator:
-    read: SentenceReader
-    nouns: tuple[str, ...]
-    stage: Stage
-
+class GroundingCollator(Collator):
     def __call__(self, rooms: list[Room], rng: random.Random) -> GroundingBatch:
         generated, true_boxes = self.stage.text == "generated", [box_rows(room) for room in rooms]
-        pairs = [
-            (index, reference)
-            for index, room in enumerate(rooms)
-            for reference in (generate_references(room, rng, self.stage.texts) if generated else room.references)
-        ]
+        pairs = [(index, reference) for index, room in enumerate(rooms) for reference in room.references]
+        pairs = self.generate(generate_references, rooms, rng) if generated else pairs
         boxes, roles, names = [], [], []
         for index, reference in pairs:
             groups = reference.targets, reference.peers + reference.targets, reference.anchors
@@ -67,8 +60,8 @@ class GroundingCollator:
         requests, bearers = [], []
         for index, reference in pairs:
             renamed = generated and rooms[index].cloud.rgb is not None and rng.random() < RENAMED_SHARE
-            text = _renamed(reference.text, self.nouns, rng) if renamed else reference.text
-            requests.append(Request.of(text, reference.viewer, reference.history, self.nouns))
+            text = _renamed(reference.text, self.config.nouns, rng) if renamed else reference.text
+            requests.append(Request.of(text, reference.viewer, reference.history, self.config.nouns))
             bearers.append(bearers_of(requests[-1], rooms[index], reference.peers + reference.targets))
         plural = torch.tensor([reference.plural for _, reference in pairs])
         llm = self.read.llm_tokenizer
@@ -80,6 +73,7 @@ class GroundingCollator:
             None if llm is None else tokenise(llm, names, NAME_TOKENS, special=False, pad_to=NAME_TOKENS),
             padded(bearers, 0),
             padded(true_boxes, 0),
+            self.simulate(rooms, rng),
         )
 
 
@@ -100,14 +94,14 @@ class Grounding(Reading):
     def __init__(self, model: Any, detector: Any, stage: Stage) -> None:
         super().__init__(model, detector)
         self.given_boxes = stage.given_boxes
-        self.collate = GroundingCollator(model.read, model.config.nouns, stage)
+        self.collate = GroundingCollator(model.read, model.config, detector.config, stage)
 
     def forward(self, batch: GroundingBatch) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
         points, truth = batch.clouds.points(), batch.truth
         objects = Labelled.empty(len(batch.rooms), batch.rooms.device)
         if self.model.config.boxes != "none":
             with torch.no_grad():
-                found: Objects = self.detector.detect(points).objects
+                found = self.detect(points, batch.simulated).objects
                 found = with_boxes(found, batch.given) if self.given_boxes else found
                 objects = self.labelled(found, batch.rooms, batch.sentences.said.open_noun, batch.bearers)
         pyramid = map_tensors(lambda tensor: tensor.index_select(0, batch.rooms), self.model.pointnet(points))

@@ -2,19 +2,58 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from vl3d_ros.geometry.overlap import pairwise_iou
-from vl3d_ros.models.detector.outputs import Objects
+from vl3d_ros.geometry.sampling import Points
+from vl3d_ros.models.detector.outputs import Detection, Objects
 from vl3d_ros.models.objects import Labelled
 from vl3d_ros.models.text import Request
 from vl3d_training.batches import box_rows
-from vl3d_training.room import Room
+from vl3d_training.recipe import Stage
+from vl3d_training.room import Question, Reference, Room
+from vl3d_training.tasks.simulation import simulated_objects
+
+Text = TypeVar("Text", Reference, Question)
+LENGTH_BANDS = 4
+SIMULATED_TOKENS = 256
+
+
+@dataclass(frozen=True)
+class Collator:
+    """`read` turns requests into the tensors of the model with `config`, and `detector` is the detector's config."""
+
+    read: Any
+    config: Any
+    detector: Any
+    stage: Stage
+
+    def simulate(self, rooms: list[Room], rng: random.Random) -> Objects | None:
+        return (
+            simulated_objects(rooms, self.detector.classes, self.detector.width, rng) if self.stage.simulated else None
+        )
+
+    def generate(
+        self, generator: Callable[[Room, random.Random, int], list[Text]], rooms: list[Room], rng: random.Random
+    ) -> list[tuple[int, Text]]:
+        """Texts with their room's index. Each batch takes one band of lengths, so that little of it is padding."""
+        count = self.stage.texts * LENGTH_BANDS
+        pairs = [(index, text) for index, room in enumerate(rooms) for text in generator(room, rng, count)]
+        pairs.sort(key=lambda pair: _length(pair[1]))
+        band, size = rng.randrange(LENGTH_BANDS), -(-len(pairs) // LENGTH_BANDS)
+        return pairs[band * size : (band + 1) * size] or pairs
+
+
+def _length(text: Reference | Question) -> int:
+    answer = text.answers[0] if isinstance(text, Question) else ""
+    return len(text.text) + sum(len(turn.text) + 20 for turn in text.history) + 2 * len(answer)
 
 
 class Reading(nn.Module):
@@ -28,6 +67,12 @@ class Reading(nn.Module):
     def train(self, mode: bool = True) -> Reading:
         super().train(mode).detector.eval()
         return self
+
+    def detect(self, points: Points, simulated: Objects | None) -> Detection:
+        if simulated is None:
+            return self.detector.detect(points)
+        xyz = points.xyz[:, :SIMULATED_TOKENS]
+        return Detection(xyz, xyz.new_zeros(*xyz.shape[:2], simulated.features.shape[-1]), simulated, simulated)
 
     def labelled(self, objects: Objects, rooms: Tensor, open_noun: Tensor, bearers: Tensor) -> Labelled:
         """The objects of each text's room. `bearers` (Q, T, 6) are the true boxes of its open noun.
