@@ -37,7 +37,7 @@ def query(query_process):
 @pytest.fixture(scope="session")
 def room():
     """A well-scanned generated living room with one sofa, which is large."""
-    for seed in range(3, 50):
+    for seed in range(7, 50):
         room = generate_room(seed, "living room")
         sofas = [item for item in room.objects if item.kind == "sofa"]
         if len(sofas) == 1 and len(room.cloud) > 40_000 and sofas[0].box.contains(room.cloud.xyz).sum() > 2000:

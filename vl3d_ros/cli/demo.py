@@ -12,7 +12,7 @@ import typer
 if TYPE_CHECKING:
     from vl3d_ros.nodes.client import Client
 
-SEED, KIND = 3, "living room"
+SEED, KIND = 7, "living room"
 QUESTIONS = ("Is there a sofa in the room?", "How many chairs are there?")
 SENTENCE = "the sofa"
 # The first request waits for the frozen language models, which may have to be downloaded.
