@@ -92,6 +92,7 @@ class Furnisher:
                 position = np.append(area.low + area.size * rng.beta(2.5, 2.5, 2), z)
             else:
                 wall, askew = area.walls[rng.integers(4)], not place and kind in LOOSE | {"chair", "armchair"}
+                askew = askew or (not place and kind not in ("sink", "toilet", "bathtub") and rng.random() < 0.06)
                 yaw = wall.yaw + (rng.normal(0, 0.35) if askew else 0)
                 if kind == "bed" and size[0] < 1.3 and rng.random() < 0.5:
                     yaw += rng.choice((-1, 1)) * math.pi / 2

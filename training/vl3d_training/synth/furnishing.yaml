@@ -4,10 +4,10 @@ rooms:
   bedroom: {share: 20, sides: [2.6, 5.6], items: {bed: 1.15, wardrobe: 0.55, desk: 0.5, dresser: 0.5, shelf: 0.5,
     cabinet: 0.4, armchair: 0.25, sofa: 0.12, chair: 0.3, table: 0.2, ottoman: 0.15, stool: 0.1, lamp: 0.3,
     refrigerator: 0.06, rug: 0.25, clothes: 0.6, clothes/wall: 0.4, shoes: 0.6, backpack: 0.4, suitcase: 0.25,
-    basket: 0.35, guitar: 0.1, fan: 0.12, mirror/wall: 0.2, tv/wall: 0.12, picture/wall: 1.2, shelf/wall: 0.3,
+    basket: 0.35, guitar: 0.1, fan: 0.12, mirror/wall: 0.2, tv/wall: 0.12, picture/wall: 1.5, shelf/wall: 0.4,
     pillow: 0.1, towel/wall: 0.15}}
   living room: {share: 18, sides: [3.2, 7.0], items: {sofa: 1.0, sofa/free: 0.35, armchair: 0.6, armchair/free: 0.6,
-    table/free: 0.3, table: 0.6, cabinet: 1.1, shelf: 0.7, piano: 0.12, ottoman/free: 0.35, chair: 0.4, desk: 0.15,
+    table/free: 0.5, coffee table/free: 0.2, table: 0.6, cabinet: 1.1, shelf: 0.7, piano: 0.12, ottoman/free: 0.35, chair: 0.4, desk: 0.15,
     stool/free: 0.2, bench: 0.1, lamp: 0.8, plant: 0.7, rug: 0.5, tv/wall: 0.3, picture/wall: 1.8, speaker: 0.3,
     guitar: 0.1, bicycle: 0.08, shelf/wall: 0.3, clock/wall: 0.2, basket: 0.15, lamp/wall: 0.2, mirror/wall: 0.1}}
   kitchen: {share: 12, sides: [2.4, 5.2], items: {table/free: 0.45, table: 0.25, shelf: 0.3, cabinet: 0.35, stool: 0.4,
@@ -32,7 +32,7 @@ rooms:
 
 # Added to every room that is not bare.
 everywhere: {radiator/wall: 0.35, trash can: 0.45, box: 0.4, bag: 0.35, object: 1.2, object/wall: 0.6,
-  lamp/ceiling: 0.15, person/free: 0.04}
+  picture/wall: 0.3, lamp: 0.15, plant: 0.1, lamp/ceiling: 0.15, person/free: 0.04}
 
 # What stands on what.
 tops:

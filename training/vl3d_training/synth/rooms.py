@@ -63,7 +63,7 @@ def _draw_plan(rng: np.random.Generator, kind: str | None) -> Plan:
     if (kind or first) == "corridor":
         width, depth = rng.uniform(4, longest), rng.uniform(shortest, 2.4)
     areas = [Area(kind or first, (0, 0), (width, depth))]
-    if kind is None and rng.random() < 0.22:
+    if kind is None and rng.random() < 0.3:
         second = first if rng.random() < 0.35 else second
         annex_width, annex_depth = rng.uniform(rooms[second]["sides"][0], min(rooms[second]["sides"][1], 4.5), 2)
         start = width + shell.WALL_THICKNESS
@@ -76,7 +76,7 @@ def _draw_plan(rng: np.random.Generator, kind: str | None) -> Plan:
 
 def _build_area(plan: Plan, area: Area, library: Library | None) -> None:
     rng = plan.rng
-    if rng.random() < 0.3:
+    if rng.random() < 0.45:
         shell.add_column(plan, area)
     for _ in range(rng.poisson(0.5)):
         shell.add_stray_patch(plan, area)

@@ -21,7 +21,7 @@ def scan(plan: Plan, surface: Surface, capture: str) -> tuple[np.ndarray, np.nda
     xyz = surface.xyz[kept]
     # People rarely point a scanner at the top of the walls, skip whole parts of a room, and dark things return less.
     unseen = ripple(rng, xyz, rng.uniform(2.5, 7), 2)
-    reach = rng.triangular(1.0, 2.5, 3.3) + 0.25 * unseen[:, 0]
+    reach = rng.triangular(0.85, 2.3, 3.3) + 0.25 * unseen[:, 0]
     holes = (ripple(rng, xyz, 0.45) + ripple(rng, xyz, 1.3))[:, 0] * 0.7 + 0.4 * (surface.rgb[kept, 1] < 0.15)
     kept = kept[(xyz[:, 2] < reach) & (holes < rng.uniform(1.2, 3.2)) & (unseen[:, 1] < rng.uniform(0.7, 4))]
     surface = surface[kept]

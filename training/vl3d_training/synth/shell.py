@@ -30,8 +30,14 @@ def join_areas(plan: Plan) -> None:
 
 
 def add_column(plan: Plan, area: Area) -> None:
+    """A column, a boxed-in corner, or a partition that juts out of a wall."""
     w, wall = Workshop(plan.rng), area.walls[plan.rng.integers(4)]
     width, depth = w.uniform(0.25, 0.9), w.uniform(0.12, 0.5)
+    if w.chance(0.5):
+        width, depth = (
+            (w.uniform(0.1, 0.2) if w.chance(0.5) else wall.length / 3),
+            area.size.min() * w.uniform(0.2, 0.4),
+        )
     position = wall.point(width / 2 if w.chance(0.6) else w.uniform(0, wall.length), depth / 2)
     if plan.fits(area, (width, depth, plan.height), position, wall.yaw):
         w.block((0, 0, 0), (width, depth, plan.height), np.ones(3))
@@ -73,9 +79,12 @@ def add_door(plan: Plan, area: Area) -> None:
     wall, along = place
     colour, recess, hinge = paint(w.rng, "furniture"), w.uniform(0, 0.12), 1 if w.chance(0.5) else -1
     trim, jamb = colour if w.chance(0.5) else paint(w.rng, "frame"), w.uniform(0.04, 0.1)
+    proud = w.uniform(0, 0.03)
+    if w.chance(0.4):  # Little but its colour and handle tells a flush door from the wall.
+        recess, proud = w.uniform(0, 0.04), w.uniform(0, 0.008)
     for side in (-1, 1):
-        w.block((side * (width + jamb) / 2, -0.05, 0), (jamb, 0.14, height + jamb), trim)
-    w.block((0, -0.05, height), (width, 0.14, jamb), trim)
+        w.block((side * (width + jamb) / 2, proud - 0.07, 0), (jamb, 0.14, height + jamb), trim)
+    w.block((0, proud - 0.07, height), (width, 0.14, jamb), trim)
     frame, w.parts = w.finish().moved(wall.point(along), wall.yaw), []
     w.block((-hinge * width / 2, 0, 0.01), (width, 0.04, height), colour)
     if w.chance(0.4):
@@ -123,7 +132,7 @@ def add_window(plan: Plan, area: Area) -> None:
         w.block((x, 0, 0), (w.uniform(0.05, 0.14), 0.06, height), colour)
     if w.chance(0.3):
         w.block((0, 0, height * w.uniform(0.4, 0.75)), (width, 0.05, 0.06), colour)
-    if w.chance(0.5):  # A blind, or the little that glass returns.
+    if w.chance(0.65):  # A blind, or the little that glass returns.
         drop = height * min(w.uniform(0.25, 1.5), 1)
         w.sheet((0, 0.04, height - drop), width, drop, paint(w.rng, "linen" if w.chance(0.5) else "white"))
         w.crumple(w.uniform(0.002, 0.015), 0.15)
@@ -150,7 +159,9 @@ def _panel(rng: np.random.Generator, width: float, height: float, colour: np.nda
     x, z = np.meshgrid(*(np.arange(0, side, SPACING, dtype=np.float32) for side in (width, height)))
     xyz = np.stack([x.ravel(), np.zeros(x.size, np.float32), z.ravel()], 1)
     xyz[:, ::2] += rng.random((len(xyz), 2), np.float32) * SPACING
-    return Surface(xyz, np.broadcast_to(np.array((0, 1, 0), "f4"), xyz.shape), np.tile(colour.astype("f4"), (len(xyz), 1)))
+    return Surface(
+        xyz, np.broadcast_to(np.array((0, 1, 0), "f4"), xyz.shape), np.tile(colour.astype("f4"), (len(xyz), 1))
+    )
 
 
 def build_shell(plan: Plan) -> Surface:

@@ -34,13 +34,13 @@ def _table(w: Workshop, width: float, depth: float, height: float, round_top: bo
 
 
 def table(w: Workshop) -> None:
-    if w.chance(0.2):
+    if w.chance(0.25):
         w.name, side = "side table", w.uniform(0.38, 0.65)
-        _table(w, side, side * w.uniform(0.8, 1), w.uniform(0.45, 0.72), w.chance(0.35))
+        _table(w, side, side * w.uniform(0.8, 1), w.uniform(0.38, 0.72), w.chance(0.45))
         return
     depth = w.uniform(0.6, 1.25)
-    height = w.uniform(0.9, 1.08) if w.chance(0.06) else w.uniform(0.7, 0.79)
-    _table(w, depth * w.uniform(1, 2.6), depth, height, w.chance(0.22))
+    height = w.uniform(0.9, 1.08) if w.chance(0.06) else w.uniform(0.68, 0.79)
+    _table(w, depth * w.uniform(1, 2.6), depth, height, w.chance(0.3))
 
 
 def coffee_table(w: Workshop) -> None:
