@@ -70,6 +70,7 @@ def measure(*arguments: str) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=int, default=30, help="The length of the shorter bag.")
+    parser.add_argument("--checkpoint", default="starter")
     parser.add_argument("--record", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.record:
@@ -81,7 +82,7 @@ def main() -> None:
             subprocess.run([sys.executable, __file__, "--record", bag, "--seconds", str(seconds)], check=True)
             commands = {
                 "fusion alone": ("-c", PLAY_ONLY, bag),
-                "vl3d replay": ("-m", "vl3d_ros", "replay", bag, "--json"),
+                "vl3d replay": ("-m", "vl3d_ros", "replay", bag, "--json", "--checkpoint", options.checkpoint),
             }
             for name, command in commands.items():
                 taken, peak = measure(*command)

@@ -8,15 +8,19 @@ stages:
     task: detector
     init: starter
     train: [site/rooms]
-    steps: 150
-    rooms: 4
-    optimiser: {lr: 2.0e-4, warmup: 10, weight_decay: 0.0}
+    steps: 120
+    rooms: 2
+    optimiser:
+      lr: 3.0e-4
+      warmup: 10
+      weight_decay: 0.0
+      lr_scales: {dense_head.classifier: 4, queries.classifier: 4}  # A new class's rows have the farthest to go.
   grounder:
     task: grounder
     init: starter
     detector: "@detector"
     train: [site/rooms]
-    steps: 40
+    steps: 30
     rooms: 2
     texts: 8
     points: 32768
@@ -28,7 +32,7 @@ stages:
     detector: "@detector"
     train: [site/rooms]
     loss: {blind_share: 0.5}
-    steps: 40
+    steps: 30
     rooms: 2
     texts: 8
     points: 32768

@@ -32,7 +32,7 @@ class Prepared:
 def prepare_site(site: Path, start: str, count: int) -> Prepared:
     """Write the labelled rooms with sentences and questions, and `count` variants. `start` knows the old classes."""
     files = labelled_files(site)
-    classes = (checkpoint.find(None) | checkpoint.find(start))["detector"].config.classes
+    classes = _models(start)["detector"].config.classes
     rooms = [read_site_room(*pair, classes) for pair in files]
     counts = Counter(item.kind for room in rooms for item in room.objects)
     new_kinds = tuple(sorted(counts.keys() - set(classes)))
@@ -48,22 +48,29 @@ def prepare_site(site: Path, start: str, count: int) -> Prepared:
     return Prepared(folder, counts, new_kinds, tuple(examples[:4]))
 
 
-def _overrides(rooms: Path, output: Path, start: str) -> list[str]:
-    settings = {"output": str(output), "stages.*.train": [str(rooms)], "stages.*.init": start}
-    return [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in settings.items()]
-
-
 def fine_tune(site: Path, prepared: Prepared, start: str, overrides: Sequence[str] = ()) -> Path:
     """Run the site recipe, or go on with it, and return `site/checkpoint`."""
     from vl3d_training.run import run_recipe
 
-    output = prepared.folder / _digest([found.digest for found in checkpoint.find(start).values()], overrides)
-    recipe = load_recipe("site", [*_overrides(prepared.folder / "variants", output, start), *overrides])
+    models, base = _models(start), load_recipe("site", overrides)
+    settings = {
+        "output": str(prepared.folder / _digest([model.digest for model in models.values()], base)),
+        "stages.*.train": [str(prepared.folder / "variants")],
+        **{f"stages.{name}.init": str(models[stage.task].folder) for name, stage in base.stages.items()},
+    }
+    placed = [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in settings.items()]
+    recipe = load_recipe("site", [*overrides, *placed])
     draft = site / ".checkpoint.draft"
     shutil.rmtree(draft, ignore_errors=True)
     shutil.copytree(run_recipe(recipe), draft)
     checkpoint.swap_in(draft, site / "checkpoint")
     return site / "checkpoint"
+
+
+def _models(start: str) -> dict[str, checkpoint.Checkpoint]:
+    """A model that the checkpoint lacks is the starter's."""
+    own = checkpoint.find(start)
+    return own if len(own) == len(checkpoint.ROLES) else checkpoint.find(None) | own
 
 
 def _digest(*values: object) -> str:

@@ -25,13 +25,13 @@ from vl3d_training.site.label_cloud import write_labels
 from vl3d_training.synth.depth_camera import CAMERA, DepthCamera
 from vl3d_training.synth.library import Library
 from vl3d_training.synth.placing import Piece, clearance, free_floor, place
-from vl3d_training.synth.rooms import generate_room
+from vl3d_training.synth.rooms import generate_room, room_name
 from vl3d_training.synth.surface import Workshop
 
 DOCK = "charging dock"
 START, PERIOD = 1_700_000_000 * SECOND, SECOND // 5
-_STOPS, _TURN, _STRIDE = 4, math.radians(18), 0.15
-_MOUNT = to_matrix((0, 0, 1.1), Rotation.from_euler("y", 0.25).as_quat()) @ BODY_FROM_OPTICAL
+_ATTEMPTS, _STOPS, _TURN, _STRIDE = 20, 4, math.radians(18), 0.15
+_MOUNT = to_matrix((0, 0, 1.1), Rotation.from_euler("y", 0.35).as_quat()) @ BODY_FROM_OPTICAL
 _OPTICAL = "camera_optical_frame"
 
 
@@ -47,13 +47,18 @@ def write_room_bag(
 
     With `docks`, the room gets one or two charging docks, a class that the starter weights lack.
     """
-    room, rng = generate_room(seed, kind, library, capture="handheld"), np.random.default_rng([seed, 1])
-    for _ in range(2 - seed % 2 if docks else 0):
-        room = place(room, _dock(rng), rng)
+    rng = np.random.default_rng([seed, 1])
+    for attempt in range(_ATTEMPTS):  # Many rooms are too cramped to drive in.
+        room = generate_room(seed if not attempt else int(rng.integers(2**40, 2**41)), kind, library, "handheld")
+        for _ in range(2 - seed % 2 if docks else 0):
+            room = place(room, _dock(rng), rng)
+        if len(stops := _stops(room, rng)) == _STOPS:
+            break
+    room = replace(room, name=room_name(seed))
     camera, path = DepthCamera(room.cloud, rng), folder / room.name
     with write_bag(path) as bag:
         bag.write("/tf_static", START, messages.tf_message([("base_link", _OPTICAL, _MOUNT)], START))
-        for number, base in enumerate(_route(room, rng)):
+        for number, base in enumerate(_route(stops)):
             stamp = START + number * PERIOD
             _write_frame(bag, stamp, base, *camera.capture(base @ _MOUNT))
         seen = [index for index in range(len(room.objects)) if _well_seen(room, camera.seen, index)]
@@ -76,19 +81,25 @@ def _dock(rng: np.random.Generator) -> Piece:
     return Piece(DOCK, Cloud(surface.xyz, surface.rgb.clip(0, 1)))
 
 
-def _route(room: Room, rng: np.random.Generator) -> Iterator[np.ndarray]:
-    """The robot turns full circle at a few stops, each as far from the others as a straight drive allows."""
+def _stops(room: Room, rng: np.random.Generator) -> list[np.ndarray]:
+    """Each is as far from the others as a straight drive allows."""
     places = free_floor(room, 0.0, rng, 300)
     room_for = clearance(room, places)
     radius = min(0.35, float(room_for.max()))
-    places, stops, yaw = places[room_for >= radius][:40], [places[room_for.argmax()]], 0.0
+    places, stops = places[room_for >= radius][:40], [places[room_for.argmax()]]
     while len(stops) < _STOPS:
         lines = np.linspace(stops[-1], places, 25, axis=1)
         open_way = clearance(room, lines.reshape(-1, 2)).reshape(len(places), -1).min(1) >= 0.8 * radius
         apart = np.linalg.norm(places[:, None] - stops, axis=2).min(1) * open_way
-        if apart.max() < 0.4:
+        if apart.max() < 0.9:
             break
         stops.append(places[apart.argmax()])
+    return stops
+
+
+def _route(stops: list[np.ndarray]) -> Iterator[np.ndarray]:
+    """The robot's poses. It turns full circle at each stop."""
+    yaw = 0.0
 
     def pose(xy: np.ndarray, heading: float) -> np.ndarray:
         return to_matrix((*xy, 0), Rotation.from_euler("z", heading).as_quat())

@@ -9,7 +9,7 @@ from scipy.spatial import cKDTree
 from vl3d_ros import Cloud
 from vl3d_ros.sensors.camera import Camera
 
-CAMERA = Camera(320, 240, 210.0, 210.0, 159.5, 119.5)
+CAMERA = Camera(320, 240, 170.0, 170.0, 159.5, 119.5)
 _WIDTHS = (1, 3, 5, 9, 15, 25)  # Of the squares that discs are drawn as, in pixels.
 _NOTHING = 2**50
 
