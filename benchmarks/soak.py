@@ -23,7 +23,7 @@ from rclpy.serialization import serialize_message
 from vl3d_interfaces.msg import Status
 
 from vl3d_ros import Cloud, Vl3dError
-from vl3d_ros.cli.demo import KIND, SEED
+from vl3d_ros.cli.demo import demo_room
 from vl3d_ros.nodes.client import Client
 from vl3d_ros.nodes.conversions import cloud_message, header
 from vl3d_ros.nodes.demo import own_nodes
@@ -31,7 +31,6 @@ from vl3d_ros.nodes.running import allow_large_messages, private_node, spin_unti
 from vl3d_ros.nodes.simulated_camera import FRAME, HEADINGS, SimulatedCamera
 from vl3d_ros.nodes.subscriptions import subscribe
 from vl3d_ros.sensors.transforms import nanoseconds
-from vl3d_training.synth.rooms import generate_room
 
 NAMESPACE = "/vl3d"
 WIDTH, HEIGHT, RATE = 640, 480, 30
@@ -139,7 +138,7 @@ def main() -> None:
     options = parser.parse_args()
     if not options.stock_dds:
         allow_large_messages()
-    room = generate_room(SEED, KIND)
+    room = demo_room()
     sofa = next(index for index, item in enumerate(room.objects) if item.kind == "sofa")
     pushed = Cloud(room.cloud.xyz + (room.instances == sofa)[:, None] * (0.2, 0.0, 0.0), room.cloud.rgb)
     sent: Counter[str] = Counter()

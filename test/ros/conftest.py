@@ -4,8 +4,8 @@ pytest.importorskip("vl3d_ros.nodes", exc_type=ImportError)
 
 from harness import Harness, QueryProcess
 
+from vl3d_ros.cli.demo import demo_room
 from vl3d_ros.nodes.processes import keep_traffic_private
-from vl3d_training.synth.rooms import generate_room
 
 keep_traffic_private()
 
@@ -36,13 +36,7 @@ def query(query_process):
 
 @pytest.fixture(scope="session")
 def room():
-    """A well-scanned generated living room with one sofa, which is large."""
-    for seed in range(7, 50):
-        room = generate_room(seed, "living room")
-        sofas = [item for item in room.objects if item.kind == "sofa"]
-        if len(sofas) == 1 and len(room.cloud) > 40_000 and sofas[0].box.contains(room.cloud.xyz).sum() > 2000:
-            return room
-    raise AssertionError("no seed gives such a room")
+    return demo_room()
 
 
 @pytest.fixture(scope="session")

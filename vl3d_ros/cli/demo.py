@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,8 +12,9 @@ import typer
 
 if TYPE_CHECKING:
     from vl3d_ros.nodes.client import Client
+    from vl3d_training.room import Room
 
-SEED, KIND = 7, "living room"
+FIRST_SEED = 7
 QUESTIONS = ("Is there a sofa in the room?", "How many chairs are there?")
 SENTENCE = "the sofa"
 # The first request waits for the frozen language models, which may have to be downloaded.
@@ -22,7 +24,7 @@ FIRST_START = 1800.0
 def demo(
     picture: Annotated[Path, typer.Option(help="Where to save the fused scene with the box.")] = Path("demo.png"),
     sentence: Annotated[str, typer.Option(help="The object to find and to go to.")] = SENTENCE,
-    seed: Annotated[int, typer.Option(min=0, help="Which living room to generate.")] = SEED,
+    seed: Annotated[int, typer.Option(min=0, help="Where the search for a room with one sofa begins.")] = FIRST_SEED,
     stay: Annotated[bool, typer.Option(help="Keep streaming until Ctrl-C, for RViz and your own requests.")] = False,
     attach: Annotated[
         str | None, typer.Option(metavar="NAMESPACE", help="Use the nodes that run there, instead of starting any.")
@@ -32,21 +34,31 @@ def demo(
     from vl3d_ros.nodes.client import Client, absolute_namespace
     from vl3d_ros.nodes.demo import own_nodes, streaming
     from vl3d_ros.requests import check_text
-    from vl3d_training.synth.rooms import generate_room
 
     check_text(sentence)
     namespace = absolute_namespace(attach or "")
     with contextlib.nullcontext() if attach else own_nodes(namespace):
         typer.echo(
-            f"Streaming a generated {KIND} to {namespace}/points. The first run also downloads the language models."
+            f"Streaming a generated living room to {namespace}/points. The first run also downloads the language models."
         )
-        with streaming(generate_room(seed, KIND).cloud, namespace), Client(namespace, FIRST_START) as client:
+        with streaming(demo_room(seed).cloud, namespace), Client(namespace, FIRST_START) as client:
             _converse(client, sentence, picture)
             if stay:
                 typer.echo(f"\nStill streaming on ROS_DOMAIN_ID={client.node.context.get_domain_id()}. Ctrl-C ends it.")
                 with contextlib.suppress(KeyboardInterrupt):
                     while True:
                         time.sleep(60)
+
+
+def demo_room(first_seed: int = FIRST_SEED) -> Room:
+    """The first generated living room that is well scanned and has one sofa, so that "the sofa" means something."""
+    from vl3d_training.synth.rooms import generate_room
+
+    def suits(room: Room) -> bool:
+        sofas = [item.box for item in room.objects if item.kind == "sofa"]
+        return len(sofas) == 1 and len(room.cloud) > 40_000 and sofas[0].contains(room.cloud.xyz).sum() > 2000
+
+    return next(filter(suits, (generate_room(seed, "living room") for seed in itertools.count(first_seed))))
 
 
 def _converse(client: Client, sentence: str, picture: Path) -> None:

@@ -24,14 +24,17 @@ GREEN = ColorRGBA(r=0.1, g=1.0, b=0.3, a=1.0)
 AMBER = ColorRGBA(r=1.0, g=0.7, b=0.1, a=0.9)
 BLUE = ColorRGBA(r=0.2, g=0.7, b=1.0, a=1.0)
 WHITE = ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
-RUNNERS_UP = 2
+RUNNERS_UP, RUNNER_UP_SCORE = 2, 0.05
 MIN_SIZE = 0.02
 
 
 def box_markers(detections: Sequence[Any], match_count: int, up: str) -> list[Marker]:
-    """The matches in green and the next few in amber, each with its label."""
+    """The matches in green and the next few likely ones in amber, each with its label."""
     markers = []
     for rank, detection in enumerate(detections[: match_count + RUNNERS_UP]):
+        hypothesis = detection.results[0].hypothesis
+        if rank >= match_count and hypothesis.score < RUNNER_UP_SCORE:
+            break
         name, colour, width = ("match", GREEN, 0.03) if rank < match_count else ("runner_up", AMBER, 0.012)
         corners = Box.of((0, 0, 0), np.maximum(xyz_of(detection.bbox.size), MIN_SIZE)).corners()
         edges = [point(corners[end]) for edge in EDGES for end in edge]
@@ -41,7 +44,6 @@ def box_markers(detections: Sequence[Any], match_count: int, up: str) -> list[Ma
         )
         matrix, upward = pose_matrix(pose), to_z_up(up)[2]
         above = matrix[:3, 3] + upward * ((corners @ matrix[:3, :3].T @ upward).max() + 0.15)
-        hypothesis = detection.results[0].hypothesis
         markers.append(
             text_marker(f"{name}_label", f"{hypothesis.class_id} {hypothesis.score:.2f}", above, colour, 0.16)
         )
