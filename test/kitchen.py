@@ -2,12 +2,11 @@
 
 import numpy as np
 from PIL import Image
-from scipy.spatial.transform import Rotation
 
 from vl3d_ros.ingest import Sensor
 from vl3d_ros.sensors import messages
 from vl3d_ros.sensors.camera import Camera
-from vl3d_ros.sensors.transforms import SECOND
+from vl3d_ros.sensors.transforms import SECOND, to_matrix
 
 SENSOR = Sensor("/camera/depth/image_raw", "depth", "/camera/depth/camera_info", "/camera/rgb/image_raw")
 FRAME = "camera_optical"
@@ -17,8 +16,8 @@ def kitchen_messages(folder, step=1, start=1000 * SECOND):
     """Yield (topic, stamp, message). The frames are a third of a second apart, and `map` has z up."""
     matrix = np.loadtxt(folder / "camera-intrinsics.txt")
     camera = Camera(640, 480, matrix[0, 0], matrix[1, 1], matrix[0, 2], matrix[1, 2])
-    level = np.eye(4)
-    level[:3, :3] = Rotation.align_vectors([[0, 0, -1]], [np.loadtxt(folder / "gravity-direction.txt")])[0].as_matrix()
+    down = np.loadtxt(folder / "gravity-direction.txt")
+    level = to_matrix((0, 0, 0), (*np.cross(down, (0, 0, -1)), 1 - down[2]))  # The shortest turn from down to -z.
     for number, path in list(enumerate(sorted(folder.glob("*.pose.txt"))))[::step]:
         stamp, stem = start + number * SECOND // 3, path.name.split(".")[0]
         depth = np.asarray(Image.open(folder / f"{stem}.depth.png")).astype(np.uint16)

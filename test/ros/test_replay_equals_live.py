@@ -17,7 +17,7 @@ from vl3d_ros.sensors.point_cloud2 import decode_cloud
 from vl3d_training.synth.bags import write_room_bag
 
 KINDS = {"TFMessage": TFMessage, "CameraInfo": CameraInfo, "CompressedImage": CompressedImage}
-SECONDS = 4.0
+SECONDS = 2.3
 
 
 def test_replay_and_the_live_nodes_agree_on_the_same_frames(ros, namespace, tmp_path):
@@ -42,10 +42,12 @@ def test_replay_and_the_live_nodes_agree_on_the_same_frames(ros, namespace, tmp_
         for topic, kind in {raw.topic: raw.type for raw in recorded}.items()
     }
     ros.pause(0.5)  # A publisher can learn of a match before its subscriber does.
+    sent, name = 0, f"{namespace}/scene_node: {namespace}{sensor.topic}"
     for raw in recorded:
         publishers[raw.topic].publish(deserialize_message(raw.data, publishers[raw.topic].msg_type))
-        if raw.topic == sensor.topic:
-            ros.pause(0.2)
+        sent += raw.topic == sensor.topic
+        if raw.topic == sensor.topic and sent % 4 == 0:  # More would overrun the node's queue on a loaded machine.
+            ros.diagnostics(name, lambda report, sent=sent: report["fused"] == str(sent))
 
     ros.wait(lambda: scenes and np.array_equal(decode_cloud(scenes[-1]).xyz, moment.cloud.xyz))
     np.testing.assert_array_equal(decode_cloud(scenes[-1]).rgb, moment.cloud.rgb)
