@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+import numpy as np
 import typer
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ FIRST_START = 1800.0
 def demo(
     picture: Annotated[Path, typer.Option(help="Where to save the fused scene with the box.")] = Path("demo.png"),
     sentence: Annotated[str, typer.Option(help="The object to find and to go to.")] = SENTENCE,
-    seed: Annotated[int, typer.Option(min=0, help="Where the search for a room with one sofa begins.")] = FIRST_SEED,
+    seed: Annotated[int, typer.Option(min=0, help="The first seed to try for a room with one sofa.")] = FIRST_SEED,
     stay: Annotated[bool, typer.Option(help="Keep streaming until Ctrl-C, for RViz and your own requests.")] = False,
     attach: Annotated[
         str | None, typer.Option(metavar="NAMESPACE", help="Use the nodes that run there, instead of starting any.")
@@ -56,7 +57,9 @@ def demo_room(first_seed: int = FIRST_SEED) -> Room:
 
     def suits(room: Room) -> bool:
         sofas = [item.box for item in room.objects if item.kind == "sofa"]
-        return len(sofas) == 1 and len(room.cloud) > 40_000 and sofas[0].contains(room.cloud.xyz).sum() > 2000
+        low, (x0, y0, x1, y1) = room.cloud.xyz[room.cloud.xyz[:, 2] < 1], room.extent
+        covered = np.histogram2d(low[:, 0], low[:, 1], 12, [(x0, x1), (y0, y1)])[0] > 0
+        return len(sofas) == 1 and covered.mean() > 0.97 and sofas[0].contains(room.cloud.xyz).sum() > 2000
 
     return next(filter(suits, (generate_room(seed, "living room") for seed in itertools.count(first_seed))))
 
