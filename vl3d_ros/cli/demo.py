@@ -39,9 +39,7 @@ def demo(
     check_text(sentence)
     namespace = absolute_namespace(attach or "")
     with contextlib.nullcontext() if attach else own_nodes(namespace):
-        typer.echo(
-            f"Streaming a generated living room to {namespace}/points. The first run also downloads the language models."
-        )
+        typer.echo(f"Streaming a generated room to {namespace}/points. The first run downloads the language models.")
         with streaming(demo_room(seed).cloud, namespace), Client(namespace, FIRST_START) as client:
             _converse(client, sentence, picture)
             if stay:
