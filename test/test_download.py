@@ -16,8 +16,9 @@ def test_it_readies_each_model_that_the_starter_names():
     done, starter = download(), checkpoint.find(None)
     ready = [line.removeprefix("ready: ") for line in done.stdout.splitlines() if line.startswith("ready: ")]
     grounder = starter["grounder"].config
+    llm = [grounder.vip_llm.model] if grounder.vip_llm else []
     assert done.returncode == 0, done.stderr
-    assert ready == [grounder.text_encoder, grounder.vip_llm.model, starter["answerer"].config.language_model]
+    assert ready == [grounder.text_encoder, *llm, starter["answerer"].config.language_model]
 
 
 def test_with_no_network_it_names_the_missing_model(tmp_path):

@@ -39,7 +39,8 @@ def training(bench: Bench) -> Iterator[Row]:
 def time_step(bench: Bench, rooms: int = BATCH) -> Timing:
     config, device, rng = eda_sized(bench, llm=False), bench.device, np.random.default_rng(bench.seed)
     stage = Stage("grounder", (), detector="", steps=1, rooms=rooms, optimiser=Optimiser("adamw", 1e-4))
-    task = Grounding(LIBA(config), ThreeDETR(DETR_MASKED), stage).to(device).train()
+    task = Grounding(LIBA(config), ThreeDETR(DETR_MASKED), stage)
+    task.to(device).train()
     optimiser = build_optimiser(task.model, stage.optimiser)
     trained = [parameter for group in optimiser.param_groups for parameter in group["params"]]
     generated = [
