@@ -2,7 +2,7 @@
 
     python benchmarks/paper_recipes.py [RECIPE...]
 
-The batch is one generated room. Without arguments it runs one recipe for each architecture and protocol.
+The batch is one generated room. Without arguments it runs one recipe for each architecture.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from vl3d_training.recipe import Stage, load_recipe
 from vl3d_training.run import make_accelerator
 from vl3d_training.trainer import Trainer
 
-RECIPES = ("paper/3ur_llm_scanqa", "paper/3ur_llm_plus_scanqa", "paper/liba_scanrefer", "paper/liba_nr3d")
+RECIPES = ("paper/3ur_llm_scanqa", "paper/3ur_llm_plus_scanqa", "paper/liba_nr3d")
 T5, DECODER_ONLY = "google/flan-t5-small", "HuggingFaceTB/SmolLM2-135M-Instruct"
 TEXT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
