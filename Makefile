@@ -19,9 +19,9 @@ test: lint
 	$(BIN)/python -m pytest
 
 lint: setup $(VENV)/.dev-packages
-	$(BIN)/ruff check .
-	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/python -m ruff check .
+	$(BIN)/python -m ruff format --check .
+	$(BIN)/python -m mypy
 	$(BIN)/lint-imports
 
 setup: $(VENV)/.interfaces
