@@ -16,7 +16,7 @@ from vl3d_training.scoring.answering import score_answering
 from vl3d_training.scoring.grounding import score_grounding
 from vl3d_training.scoring.unnamed import clue, hide_name
 
-STEPS = {"trial": {"detector": 60, "liba": 40, "answerer": 8}, "trial_plus": {"mask3d": 50, "answerer": 8}}
+STEPS = {"trial": {"detector": 50, "liba": 40, "answerer": 8}, "trial_plus": {"mask3d": 50, "answerer": 8}}
 
 
 @pytest.fixture(params=STEPS)
@@ -28,14 +28,16 @@ def trained(request, vl3d, in_workspace, stand_ins):
         common = ["stages.*.augmentation=null", "stages.*.rooms=2", "stages.*.points=4096"]
         common += [f"stages.answerer.model.language_model={stand_ins['t5' if name == 'trial' else 'llama']}"]
         common += ["stages.answerer.validate=[data/scanqa/train]", "stages.answerer.validate_every=4"]
-        common += [f"stages.liba.model.text_encoder={stand_ins['deberta']}"] if name == "trial" else []
+        if name == "trial":  # With given boxes, the grounder's score does not hang on a barely trained detector.
+            common += [f"stages.liba.model.text_encoder={stand_ins['deberta']}", "stages.liba.given_boxes=true"]
+            common += ["stages.liba.optimiser.lr=0.008", "stages.liba.texts=16"]
         vl3d("train", name, f"output=runs/{name}_untrained", *common, "stages.*.steps=1")
         vl3d("train", name, *common, *(f"stages.{stage}.steps={steps}" for stage, steps in STEPS[name].items()))
     return runs
 
 
 def test_training_raises_the_scores(vl3d, trained, monkeypatch):
-    metrics = {"scannet": "mAP@0.25"} | ({} if "plus" in trained[0] else {"scanrefer": "Overall@0.25"})
+    metrics = {"scannet": "mAP@0.25"} | ({} if "plus" in trained[0] else {"nr3d": "All"})
     for benchmark, metric in metrics.items():
         before, after = (json.loads(vl3d("eval", run, f"data/{benchmark}/train", "--json")) for run in trained)
         assert after["scores"][metric] > before["scores"][metric] + 5, benchmark
