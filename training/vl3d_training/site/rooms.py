@@ -79,10 +79,32 @@ def variants(rooms: Sequence[Room], new_kinds: Collection[str], count: int) -> I
             room = generate_room(_FIRST_SEED + number)
         else:
             room = _part_of(rooms[number // 4 % len(rooms)], new_kinds, rng)
+        if pieces and number % 2:
+            room = _with_decoys(room, _pick(pieces, rng), rng)
         for _ in range(rng.choice(4, p=(0.25, 0.35, 0.25, 0.15)) * math.ceil(len(pieces) / 2)):
-            examples = pieces[rng.choice(list(pieces))]
-            room = place(room, _varied(examples[rng.integers(len(examples))], rng), rng)
+            room = place(room, _varied(_pick(pieces, rng), rng), rng)
         yield _shuffled(replace(room, name=f"variant_{number:05}"))
+
+
+def _pick(pieces: dict[str, list[Piece]], rng: np.random.Generator) -> Piece:
+    examples = pieces[rng.choice(list(pieces))]
+    return examples[rng.integers(len(examples))]
+
+
+def _with_decoys(room: Room, piece: Piece, rng: np.random.Generator) -> Room:
+    """The two objects nearest to the piece in size take its colours, or the models would learn its colour alone."""
+    if room.cloud.rgb is None or piece.cloud.rgb is None:
+        return room
+    size, objects, rgb = np.ptp(piece.cloud.xyz, axis=0) + 0.04, list(room.objects), room.cloud.rgb.copy()
+    by_height = piece.cloud.rgb[piece.cloud.xyz[:, 2].argsort()]
+    for index in np.argsort([np.abs(np.log(item.box.size / size)).sum() for item in objects])[:2]:
+        own = np.flatnonzero(room.instances == index)
+        own = own[room.cloud.xyz[own, 2].argsort()]
+        rgb[own] = by_height[np.linspace(0, len(by_height) - 1, len(own)).astype(int)]
+        if rng.random() < 0.5:
+            rgb[own] = rng.choice(by_height)
+        objects[index] = replace(objects[index], colour=tuple(np.median(rgb[own], axis=0).tolist()))
+    return replace(room, cloud=Cloud(room.cloud.xyz, rgb), objects=tuple(objects))
 
 
 def _extent(xyz: np.ndarray) -> tuple[float, float, float, float]:
