@@ -22,3 +22,10 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("the real-scan test set is not in ~/.cache/vl3d-real")
     return folder
+
+
+@pytest.fixture(scope="session")
+def engine():
+    import vl3d_ros
+
+    return vl3d_ros.load(device="cpu")

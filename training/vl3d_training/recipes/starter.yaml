@@ -1,51 +1,92 @@
-# The shipped weights. They are trained on generated rooms alone.
+# The shipped weights. They learn from generated rooms alone, at sizes that a CPU can train.
 output: runs/starter
 shapes: [/usr/share/sweethome3d/furniture]
 half_checkpoints: true
 
 generated:
-  first: {rooms: 10000, seed: 1000000}
-  # The language models must see the mistakes that the detector makes on rooms that it has never met.
-  second: {rooms: 10000, seed: 2000000}
-  validation: {rooms: 256, seed: 900000}
+  first: {rooms: 1500, seed: 1000000}
+  second: {rooms: 1200, seed: 2000000}
+  validation: {rooms: 40, seed: 900000}
 
 stages:
   detector:
     task: detector
     train: ["@first"]
     validate: ["@validation"]
-    steps: 5000
-    rooms: 32
-    optimiser: {lr: 3.0e-3}
+    steps: 4100
+    rooms: 4
+    points: 24000
+    optimiser: {lr: 2.5e-3, weight_decay: 0.02}
+    model:
+      sampling: {points: 10240, centres: 2048}
+      abstraction: {centres: 2048, radius: 0.2, neighbours: 16, widths: [32, 96]}
+      downsampling: {centres: 384, radius: 0.5, neighbours: 12, widths: [128]}
+      mask_radii: [1.0, 1.5, null]
+      encoder_hidden: 256
+      decoder_hidden: 256
+      queries: 64
+      dense: {neighbours: 12}
+
+  # Each language model first learns from simulated objects, which is quick, at a rate that the next stage lowers.
   liba:
     task: grounder
     detector: "@detector"
-    train: ["@second"]
-    validate: ["@validation"]
-    model: {vip_llm: null}
-    optimiser: {final_lr: 2.0e-3}  # The next stage goes on at this rate, and lowers it.
-    steps: 3000
-    rooms: 16
-    texts: 24
-    points: 32768
+    simulated: true
+    train: ["@first"]
+    steps: 1180
+    rooms: 6
+    texts: 12
+    points: 4096
+    optimiser: &held {lr: 2.5e-3, final_lr: 2.0e-3, weight_decay: 0.02}
+    model:
+      sampling: {points: 1024, centres: 256}
+      blocks:
+        - {centres: 256, radius: 0.5, neighbours: 8, widths: [32]}
+        - {centres: 48, radius: 1.0, neighbours: 8, widths: [32]}
+        - {centres: 24, radius: 1.6, neighbours: 6, widths: [32]}
+        - {centres: 12, radius: 2.4, neighbours: 4, widths: [32]}
+      width: 96
+      heads: 4
+      hidden: 192
+      decoder_layers: 3
+      bridge_width: 32
+      queries: 2
+      vip_llm: null
+  spelling:
+    task: answerer
+    detector: "@detector"
+    simulated: true
+    train: ["@first"]
+    steps: 1630
+    rooms: 6
+    texts: 12
+    points: 2048
+    loss: {answer: 0, spelling: 1}
+    optimiser: *held
+    model: {width: 96, heads: 4, hidden: 192, layers: 2, queries: 8, scene_tokens: 16, object_layers: 3, encoded_text: false}
+
+  # Then it meets the mistakes that the detector makes on rooms that it has never seen.
   vip_llm:
     task: grounder
     detector: "@detector"
     init: "@liba"
     train: ["@second"]
     validate: ["@validation"]
-    model: {vip_llm: {}}
-    steps: 1500
-    rooms: 16
-    texts: 24
-    points: 32768
-  answerer:
+    steps: 660
+    rooms: 3
+    texts: 20
+    points: 24000
+    optimiser: &lowered {lr: 1.5e-3, weight_decay: 0.02, warmup: 20}
+    model: {vip_llm: {layers: 2, prefix: 2}}
+  answerer: &answerer
     task: answerer
     detector: "@detector"
+    init: "@spelling"
     train: ["@second"]
     validate: ["@validation"]
-    loss: {blind_share: 0.5}
-    steps: 4000
-    rooms: 16
-    texts: 24
-    points: 32768
+    steps: 750
+    rooms: 3
+    texts: 16
+    points: 24000
+    loss: {spelling: 0.5, blind_share: 0.8}
+    optimiser: *lowered

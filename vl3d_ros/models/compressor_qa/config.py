@@ -1,4 +1,4 @@
-"""3UR-LLM's sizes and switches. The defaults are the starter's."""
+"""3UR-LLM's sizes and switches. The defaults are those of the recipe "large"."""
 
 from __future__ import annotations
 

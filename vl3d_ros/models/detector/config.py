@@ -1,4 +1,4 @@
-"""The detector's sizes. The defaults are the starter's."""
+"""The detector's sizes. The defaults are those of the recipe "large"."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""LIBA's sizes and switches. The defaults are the starter's."""
+"""LIBA's sizes and switches. The defaults are those of the recipe "large"."""
 
 from __future__ import annotations
 
