@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import math
 import os
 import signal
@@ -41,6 +42,7 @@ def run(make_node: Callable[[], Any]) -> None:
     node.close()
     node.destroy_node()
     rclpy.shutdown()
+    gc.freeze()  # Collecting torch's objects at exit can take longer than `ros2 launch` waits.
 
 
 def allow_large_messages() -> None:
