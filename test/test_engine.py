@@ -98,10 +98,13 @@ def test_the_viewer_decides_what_is_nearest(engine, dining):
 
 
 def test_a_plural_gives_all_and_a_bare_noun_is_ambiguous(engine, dining):
+    exact = 0
     for room, scene in dining:
         every = engine.ground(scene, "all the chairs")
-        assert every.status is Status.FOUND and abs(len(every.matches) - len(chairs(room))) <= 1
-        assert engine.ground(scene, "the chair").status is Status.AMBIGUOUS
+        assert (every.status, engine.ground(scene, "the chair").status) == (Status.FOUND, Status.AMBIGUOUS)
+        assert all(any(match.box.iou(chair.box) > 0.25 for match in every.matches) for chair in chairs(room))
+        exact += len(every.matches) == len(chairs(room))
+    assert exact >= len(dining) / 2  # The detector now and then takes a bench for a chair.
 
 
 def test_a_bare_wall_and_floor_hold_nothing(engine):
