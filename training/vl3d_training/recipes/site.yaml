@@ -31,7 +31,7 @@ stages:
     init: starter
     detector: "@detector"
     train: [site/rooms]
-    loss: {blind_share: 0.5}
+    loss: {blind_share: 0.5, spelling: 1.0}
     steps: 30
     rooms: 2
     texts: 8
