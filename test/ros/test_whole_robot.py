@@ -14,7 +14,9 @@ from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 from vl3d_interfaces.action import Follow, Ground
 
+from vl3d_ros import Vl3dError
 from vl3d_ros.nodes.conversions import candidate_of, grid_of, xyz_of
+from vl3d_ros.nodes.demo import streaming
 from vl3d_ros.nodes.simulated_camera import HEADINGS, SimulatedCamera
 from vl3d_ros.nodes.subscriptions import LATCHED
 from vl3d_ros.scene.occupancy import FREE
@@ -29,6 +31,12 @@ def test_the_demo(ros, query, tmp_path):
     output = subprocess.run(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True, check=True, timeout=300).stdout
     assert all(f"        {reply}" in output for reply in ("yes\n", "found\n", "sofa (", "planned: ")), output
     assert len(np.unique(Picture.open(tmp_path / "demo.png"))) > 50
+
+
+def test_the_demo_keeps_away_from_a_real_robot(ros, room, namespace):
+    ros.publisher(TFMessage, "/tf", subscribers=0)
+    with pytest.raises(Vl3dError, match="publishes /tf"), streaming(room.cloud, namespace):
+        pass
 
 
 def test_each_node_recovers_from_being_killed(ros, query, query_process, room, sofa):

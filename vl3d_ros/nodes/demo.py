@@ -37,6 +37,9 @@ def streaming(room: Cloud, namespace: str) -> Iterator[None]:
     stop, seen = threading.Event(), threading.Event()
     allow_large_messages()
     with private_node("camera", namespace=namespace) as node:
+        # The demo publishes a made-up pose of the robot and gives an instruction, so it must not meet a real one.
+        if spin_until(node, lambda: node.count_publishers("/tf"), 2.0):
+            raise Vl3dError("something else publishes /tf: run the demo on a ROS_DOMAIN_ID of its own")
         camera = SimulatedCamera(node, room)
         if not spin_until(node, camera.clouds.get_subscription_count, START_TIMEOUT):
             raise Vl3dError(f"no scene node subscribes to {camera.clouds.topic_name}")
