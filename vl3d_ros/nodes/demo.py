@@ -13,7 +13,7 @@ from sensor_msgs.msg import PointCloud2
 from vl3d_ros import Cloud, Vl3dError
 from vl3d_ros.nodes.client import Client
 from vl3d_ros.nodes.processes import keep_traffic_private, node_process
-from vl3d_ros.nodes.running import allow_large_messages, private_node, spin_until
+from vl3d_ros.nodes.running import DISCOVERY, allow_large_messages, private_node, spin_until
 from vl3d_ros.nodes.simulated_camera import HEADINGS, SimulatedCamera
 from vl3d_ros.nodes.subscriptions import LATCHED, subscribe
 from vl3d_ros.sensors.point_cloud2 import decode_cloud
@@ -38,7 +38,7 @@ def streaming(room: Cloud, namespace: str) -> Iterator[None]:
     allow_large_messages()
     with private_node("camera", namespace=namespace) as node:
         # The demo publishes a made-up pose of the robot and gives an instruction, so it must not meet a real one.
-        if spin_until(node, lambda: node.count_publishers("/tf"), 2.0):
+        if spin_until(node, lambda: node.count_publishers("/tf"), DISCOVERY):
             raise Vl3dError("something else publishes /tf: run the demo on a ROS_DOMAIN_ID of its own")
         camera = SimulatedCamera(node, room)
         if not spin_until(node, camera.clouds.get_subscription_count, START_TIMEOUT):

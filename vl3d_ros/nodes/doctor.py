@@ -10,12 +10,11 @@ from rclpy.parameter import Parameter
 
 from vl3d_ros.ingest import IngestConfig, Sensor
 from vl3d_ros.nodes.diagnostics import Health
-from vl3d_ros.nodes.running import private_node, spin_until
+from vl3d_ros.nodes.running import DISCOVERY, private_node, spin_until
 from vl3d_ros.nodes.sensor_feed import SensorFeed
 from vl3d_ros.nodes.subscriptions import QosChoice, subscribe, wrong_type
 from vl3d_ros.sensors.topics import find_sensors
 
-DISCOVERY = 2.0
 NODES = ("scene_node", "query_node", "instruction_node")
 MOST_SENSORS = 4
 

@@ -23,6 +23,9 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 from threadpoolctl import threadpool_limits
 
+# Seconds in which a new node hears of the others: Fast DDS repeats a missed announcement after three.
+DISCOVERY = 4.0
+
 
 def run(make_node: Callable[[], Any]) -> None:
     """Spin until SIGINT or SIGTERM, then call the node's `close` while it can still send and receive.

@@ -23,7 +23,7 @@ from vl3d_ros.nodes import NAMESPACE
 from vl3d_ros.nodes.conversions import cloud_message, grid_message, header, pose_message
 from vl3d_ros.nodes.diagnostics import Health, publish_diagnostics
 from vl3d_ros.nodes.parameters import Parameters, setting
-from vl3d_ros.nodes.running import allow_large_messages, every, run
+from vl3d_ros.nodes.running import DISCOVERY, allow_large_messages, every, run
 from vl3d_ros.nodes.sensor_feed import SensorFeed
 from vl3d_ros.nodes.subscriptions import LATCHED, QosChoice
 from vl3d_ros.schema import require_positive
@@ -154,7 +154,7 @@ class SceneNode(Node):
             **self._ingest.events,
         }
         parts = [Health("scene", values, warnings=warnings), *map(self._feed.health, self._sensors)]
-        if time.time_ns() - self._first_epoch > 3e9:  # Discovery has had its time.
+        if time.time_ns() - self._first_epoch > DISCOVERY * 1e9:
             self._log_new([problem for part in parts for problem in part.errors + part.warnings])
         return parts
 
