@@ -1,4 +1,4 @@
-# The starter's stages at the configs' default sizes, which just fit its 24 MiB, and at lengths meant for a GPU.
+# A larger starter for a GPU: all three models at their default sizes, which just fit 24 MiB, and far more samples.
 output: runs/large
 shapes: [/usr/share/sweethome3d/furniture]
 half_checkpoints: true

@@ -1,11 +1,11 @@
-# The shipped weights. They learn from generated rooms alone, at sizes that a CPU can train.
+# The shipped weights. They learn from generated rooms alone.
 output: runs/starter
 shapes: [/usr/share/sweethome3d/furniture]
 half_checkpoints: true
 
 generated:
-  first: {rooms: 1500, seed: 1000000}
-  second: {rooms: 1200, seed: 2000000}
+  first: {rooms: 3460, seed: 1000000}
+  second: {rooms: 3000, seed: 2000000}
   validation: {rooms: 40, seed: 900000}
 
 stages:
@@ -13,19 +13,11 @@ stages:
     task: detector
     train: ["@first"]
     validate: ["@validation"]
-    steps: 4100
-    rooms: 4
-    points: 24000
-    optimiser: {lr: 2.5e-3, weight_decay: 0.02}
-    model:
-      sampling: {points: 10240, centres: 2048}
-      abstraction: {centres: 2048, radius: 0.2, neighbours: 16, widths: [32, 96]}
-      downsampling: {centres: 384, radius: 0.5, neighbours: 12, widths: [128]}
-      mask_radii: [1.0, 1.5, null]
-      encoder_hidden: 256
-      decoder_hidden: 256
-      queries: 64
-      dense: {neighbours: 12}
+    steps: 1735
+    rooms: 32
+    points: 32768
+    augmentation: {askew_share: 0.1}
+    optimiser: {lr: 3.0e-3}
 
   # Each language model first learns from simulated objects, which is quick, at a rate that the next stage lowers.
   liba:
@@ -66,7 +58,7 @@ stages:
     model: {width: 96, heads: 4, hidden: 192, layers: 2, queries: 8, scene_tokens: 16, object_layers: 3, encoded_text: false}
 
   # Then it meets the mistakes that the detector makes on rooms that it has never seen.
-  vip_llm:
+  vip_llm: &grounder
     task: grounder
     detector: "@detector"
     init: "@liba"
@@ -78,7 +70,7 @@ stages:
     points: 24000
     optimiser: &lowered {lr: 1.5e-3, weight_decay: 0.02, warmup: 20}
     model: {vip_llm: {layers: 2, prefix: 2}}
-  answerer: &answerer
+  speaking: &answerer
     task: answerer
     detector: "@detector"
     init: "@spelling"
@@ -90,3 +82,24 @@ stages:
     points: 24000
     loss: {spelling: 0.5, blind_share: 0.8}
     optimiser: *lowered
+
+  # Both steps once more, in larger batches.
+  grounder_simulated:
+    <<: [&simulated {simulated: true, train: ["@first"], rooms: 8, texts: 24, points: 4096, optimiser: {final_lr: 1.5e-3}},
+         *grounder]
+    init: "@vip_llm"
+    steps: 660
+  grounder:
+    <<: [&detected {rooms: 8, texts: 24, optimiser: {}}, *grounder]
+    init: "@grounder_simulated"
+    steps: 450
+  answerer_simulated:
+    <<: [*simulated, *answerer]
+    init: "@speaking"
+    steps: 1070
+    loss: &loss {spelling: 0.3, blind_share: 0.7}
+  answerer:
+    <<: [*detected, *answerer]
+    init: "@answerer_simulated"
+    steps: 705
+    loss: *loss

@@ -1,4 +1,4 @@
-"""The detector's sizes. The defaults are those of the recipe "large"."""
+"""The detector's sizes. The defaults are the starter's."""
 
 from __future__ import annotations
 
