@@ -27,3 +27,9 @@ def test_the_shipped_models_have_the_recipes_sizes(role):
 def test_the_shipped_weights_are_small():
     sizes = [path.stat().st_size for path in checkpoint.STARTER.rglob("*") if path.is_file()]
     assert sum(sizes) < 24 * 2**20 and max(sizes) < 16 * 2**20
+
+
+def test_stages_of_different_tasks_can_start_from_one_checkpoint():
+    recipe = load_recipe("site", ["stages.*.train=['@some']", "generated.some={rooms: 1, seed: 0}"])
+    assert {stage.init for stage in recipe.stages.values()} == {"starter"}
+    check_recipe(recipe)

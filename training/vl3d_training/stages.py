@@ -35,17 +35,18 @@ class Assignment:
 
 def check_recipe(recipe: Recipe) -> None:
     """Refuse now what a later stage would refuse after days of training."""
-    planned: dict[str | None, tuple[str | None, dict[str, Any]]] = {None: (None, {})}
+    planned: dict[tuple[str | None, str], tuple[str | None, dict[str, Any]]] = {}
     for name, stage in recipe.stages.items():
         RoomStore(recipe.folders([source for source in stage.train + stage.validate if not source.startswith("@")]))
-        if stage.init not in planned and (init := _open(recipe, stage.init, stage.task)):
-            planned[stage.init] = init.architecture, asdict(init.config)
-        inherited, settings = planned[stage.init]
+        if (start := (stage.init, stage.task)) not in planned:
+            init = _open(recipe, stage.init, stage.task)
+            planned[start] = (init.architecture, asdict(init.config)) if init else (None, {})
+        inherited, settings = planned[start]
         architecture, settings = _choose(name, stage, inherited)[0], merged(settings, stage.model)
         # These stand in for what `_derived` learns from the data and the detector.
         derived: dict[str, Any] = {"detector": {"classes": KINDS}, "answerer": {"detector_width": 1}}
         from_dict(ARCHITECTURES[architecture][1], derived.get(stage.task, {}) | settings, f"stages.{name}.model")
-        planned[f"@{name}"] = architecture, settings
+        planned[f"@{name}", stage.task] = architecture, settings
 
 
 def _choose(name: str, stage: Stage, inherited: str | None) -> tuple[str, Any, dict[str, float]]:

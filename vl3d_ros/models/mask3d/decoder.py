@@ -26,7 +26,7 @@ class Memory:
 
 @dataclass(frozen=True)
 class QueryState:
-    """`features` (B, Q, D), `kernels` (B, Q, 2 D), and `logits` (B, Q, classes + 1), of which the last is background."""
+    """`features` (B, Q, D), `kernels` (B, Q, 2 D), and `logits` (B, Q, classes + 1), the background last."""
 
     features: Tensor
     kernels: Tensor
