@@ -77,7 +77,7 @@ def capture(fn: Callable[[], Result], device: torch.device) -> tuple[torch.cuda.
             stream.synchronize()
             other = next(iter(_live[device]), None)
             try:
-                graph.capture_begin(pool=other and other.pool(), capture_error_mode="thread_local")
+                graph.capture_begin(pool=other.pool() if other else None, capture_error_mode="thread_local")
                 try:
                     result = fn()
                 finally:
@@ -101,7 +101,7 @@ def map_tensors(fn: Callable[[Tensor], Tensor], value: Any) -> Any:
     return value
 
 
-def _flatten(value: Any, tensors: list[Tensor]) -> Hashable:
+def _flatten(value: Any, tensors: list[Tensor]) -> tuple[Any, ...]:
     """Appends the tensors in `value`, and returns all else that a graph depends on."""
     if isinstance(value, Tensor):
         tensors.append(value)

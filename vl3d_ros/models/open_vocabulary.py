@@ -63,7 +63,7 @@ class Namer:
         embeddings = np.zeros((len(found), self._background.shape[1]), np.float32)
         for row, embedding in enumerate(found):
             embeddings[row] = 0 if embedding is None else embedding
-        return Looks(embeddings, embeddings.any(1))
+        return Looks(embeddings, np.asarray(embeddings.any(1)))
 
     def probabilities(self, looks: Looks, noun: str) -> np.ndarray:
         """(K,): for each box, the softmax of `noun` against the background nouns. Zero for a box not seen."""

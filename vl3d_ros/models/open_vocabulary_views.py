@@ -98,7 +98,7 @@ def _splat(seen: np.ndarray, colours: np.ndarray, span: float, spacing: float) -
     cells = int(np.clip(3 * span / spacing, 8, 2 * SIDE))
     framed, pixels = _pixels(seen, span / cells, cells)
     # Depth sits above the colour's bytes, so a minimum is a depth test.
-    keys = np.full(cells * cells, _EMPTY)
+    keys: np.ndarray = np.full(cells * cells, _EMPTY)
     np.minimum.at(keys, pixels, (seen[framed, 2] * 1000).astype(np.int64) << 24 | colours[framed])
     keys = keys.reshape(cells, cells)
     splats, closed = minimum_filter(keys, 3), maximum_filter(minimum_filter(keys, 7), 5)

@@ -62,7 +62,9 @@ class GreedyDecoder:
 
     def _step_for(self, prompt_length: int, answer_length: int) -> _Step:
         key = prompt_length + -prompt_length % _BUCKET, answer_length + -answer_length % _BUCKET
-        self._steps[key] = self._steps.pop(key, None) or _Step(self._model, self._kernels, *key)
+        if key not in self._steps:
+            self._steps[key] = _Step(self._model, self._kernels, *key)
+        self._steps.move_to_end(key)
         if len(self._steps) > _KEPT_SHAPES:
             self._steps.popitem(last=False)
         return self._steps[key]
@@ -83,8 +85,8 @@ def encode(model: Any, hidden: Tensor, padding: Tensor) -> Tensor:
     for block in encoder.block:
         own, dense = block.layer
         attention, normed = own.SelfAttention, _norm(hidden, own.layer_norm)
-        heads = [_heads(layer(normed), attention) for layer in (attention.q, attention.k, attention.v)]
-        mixed = F.scaled_dot_product_attention(*heads, attn_mask=bias, scale=1.0)
+        query, key, value = (_heads(layer(normed), attention) for layer in (attention.q, attention.k, attention.v))
+        mixed = F.scaled_dot_product_attention(query, key, value, attn_mask=bias, scale=1.0)
         hidden = hidden + attention.o(mixed.transpose(1, 2).flatten(2))
         hidden = _feed_forward(hidden, dense.layer_norm, dense.DenseReluDense)
     return _norm(hidden, encoder.final_layer_norm)
