@@ -139,15 +139,16 @@ def model(request, hub):
 
 
 def test_every_module_receives_gradient_and_no_hub_model_does(model, rooms):
-    stage = Stage("grounder", ("rooms",), detector="any", steps=1, texts=40)
+    stage = Stage("grounder", ("rooms",), detector="any", steps=1, texts=16)
     if isinstance(model, ThreeDETR):
         task = Detecting(model, Detecting.WEIGHTS)
     elif isinstance(model, LIBA):
         task = Grounding(model, detector(), stage)
     else:
         task = Answering(model, detector(), stage, Answering.WEIGHTS)
-    losses, _ = task.train()(task.collate(rooms, random.Random(0)))
-    sum(losses.values()).backward()
+    for seed in range(4):  # A batch holds texts of one length, and the shortest name no relation.
+        losses, _ = task.train()(task.collate(rooms, random.Random(seed)))
+        sum(losses.values()).backward()
     own = checkpoint.own_tensors(model)
     for name, parameter in model.named_parameters():
         if name not in own:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
 import gc
 import sys
 
@@ -50,7 +49,6 @@ app.command()(convert)
 def main() -> None:
     # Importing torch and transformers makes a million lasting objects, which the collector need not walk over and over.
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     try:
         app(prog_name="vl3d")
     except Vl3dError as error:
