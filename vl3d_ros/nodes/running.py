@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import math
 import os
 import signal
@@ -45,7 +44,6 @@ def run(make_node: Callable[[], Any]) -> None:
     node.close()
     node.destroy_node()
     rclpy.shutdown()
-    gc.freeze()  # Collecting torch's objects at exit can take longer than `ros2 launch` waits.
 
 
 def allow_large_messages() -> None:
