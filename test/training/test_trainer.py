@@ -40,6 +40,7 @@ def test_a_killed_run_resumes_to_the_same_weights(vl3d, tmp_path):
             assert process.poll() is None
             time.sleep(0.02)
         process.kill()
+    time.sleep(1)  # TensorBoard reads its files in the order of their names, which tell the time in whole seconds.
     resumed = vl3d(*arguments(tmp_path / "killed", **settings))
     assert "detector 2/40" not in resumed and "detector 40/40" in resumed
     vl3d(*arguments(tmp_path / "whole", **settings))
