@@ -19,7 +19,9 @@ from vl3d_training.synth.surface import Workshop
 ATTEMPTS = 10
 MOST_OBJECTS = 64
 LOOSE = {"box", "bag", "backpack", "basket", "shoes", "clothes", "object", "pillow", "stool", "suitcase", "fan"}
-PLAIN_ON_WALL = {"picture", "mirror", "whiteboard", "clock", "radiator", "towel"}  # They have no other form.
+# These have no form of their own for a wall.
+PLAIN_ON_WALL = {"picture", "mirror", "whiteboard", "clock", "radiator", "towel", "bag", "backpack", "curtain"}
+CORNERED = {"cabinet", "shelf", "armchair", "desk", "wardrobe"}
 MATCHING = {"chair", "armchair", "stool", "office chair", "desk", "table", "bed", "shelf", "cabinet", "trash can"}
 
 
@@ -33,7 +35,7 @@ class Furnisher:
 
     def __init__(self, plan: Plan, area: Area, library: Library) -> None:
         self.plan, self.area, self.library, self.rng = plan, area, library, plan.rng
-        self.clutter = self.rng.uniform(0.3, 1.8)
+        self.clutter = self.rng.uniform(0.3, 2.0)
         self._sets: dict[str, Model] = {}
 
     def furnish(self) -> None:
@@ -52,6 +54,25 @@ class Furnisher:
             for shape in self._draw(furnishing()["tops"].get(support.model.kind, {}), scale):
                 if len(self.plan.placed) < MOST_OBJECTS:
                     self._on_top(self.library.make(rng, shape), support)
+        for host in [p for p in self.plan.placed if p.index >= first or p.model.kind == "door"]:
+            if len(self.plan.placed) < MOST_OBJECTS and rng.random() < 0.3 * self.clutter:
+                self._leave_at(host)
+
+    def _leave_at(self, host: Placed) -> None:
+        """Things get hung on doors, thrown over chairs and pushed under desks."""
+        rng, kind, (width, depth, height) = self.rng, host.model.kind, host.size
+        if kind == "wardrobe" or (kind == "door" and depth < 0.25 and rng.random() < 0.5):
+            model = self._make(str(rng.choice(("clothes/wall", "towel", "bag", "backpack"))))
+            place = host.point(rng.normal(0, width / 8), (depth + model.size[1]) / 2 - 0.03, 1.8 - model.size[2])
+            self.plan.put(model, place, host.yaw)
+        elif kind in ("chair", "office chair") and rng.random() < 0.25:
+            model = self._make("clothes/draped")
+            place = host.point(0, 0.08 - depth / 2, height + 0.04 - model.size[2])
+            self.plan.put(model, place, host.yaw, host.index)
+        elif kind in ("desk", "table"):
+            model = self._make(str(rng.choice(("trash can", "trash can", "box", "backpack", "object"))))
+            if model.size[2] < height - 0.1:
+                self._beside(model, host, rng.uniform(-0.4, 0.4) * width, rng.uniform(0, 0.3) * depth, rng.normal())
 
     def _draw(self, means: dict[str, float], scale: float) -> list[str]:
         counts = [int(mean * scale * self.rng.uniform(0.75, 1.25) + self.rng.random()) for mean in means.values()]
@@ -86,13 +107,16 @@ class Furnisher:
             return self._on_top(model, supports[rng.integers(len(supports))]) if supports else None
         for _ in range(ATTEMPTS):
             if place in ("free", "ceiling") or kind == "rug" or (not place and kind in LOOSE and rng.random() < 0.4):
-                square = kind in ("table", "desk", "sofa", "rug") and rng.random() < 0.88
+                square = kind in ("table", "desk", "sofa", "rug", "cabinet") and rng.random() < 0.88
                 yaw = rng.integers(4) * math.pi / 2 + rng.normal(0, 0.03) if square else rng.uniform(0, 2 * math.pi)
                 z = max(self.plan.height - size[2], 1.5) if place == "ceiling" else 0
                 position = np.append(area.low + area.size * rng.beta(2.5, 2.5, 2), z)
+            elif kind in CORNERED and not place and rng.random() < 0.06:
+                wall, inset = area.walls[rng.integers(4)], (size[0] + size[1]) / 8**0.5
+                position, yaw = wall.point(inset, inset), wall.yaw - math.pi / 4
             else:
                 wall, askew = area.walls[rng.integers(4)], not place and kind in LOOSE | {"chair", "armchair"}
-                askew = askew or (not place and kind not in ("sink", "toilet", "bathtub") and rng.random() < 0.06)
+                askew = askew or (not place and kind not in ("sink", "toilet", "bathtub") and rng.random() < 0.1)
                 yaw = wall.yaw + (rng.normal(0, 0.35) if askew else 0)
                 if kind == "bed" and size[0] < 1.3 and rng.random() < 0.5:
                     yaw += rng.choice((-1, 1)) * math.pi / 2
@@ -134,6 +158,10 @@ class Furnisher:
                     self._beside(stand, host, side * ((width + stand.size[0]) / 2 + 0.04), (stand.size[1] - depth) / 2)
             if rng.random() < 0.25 and not host.model.outline:
                 self._above(self._make("picture"), host, height + rng.uniform(0.25, 0.5))
+        elif kind == "cabinet" and 0.8 < height < 1.15 and rng.random() < 0.15:
+            seat = self._make("stool")
+            for x in np.arange(0.25, width, rng.uniform(0.45, 0.7)) - width / 2:
+                self._beside(seat, host, x, depth / 2 + rng.uniform(0.15, 0.35), rng.normal(0, 0.3))
         elif kind == "toilet" and rng.random() < 0.6:
             self._beside(self._make("toilet paper"), host, rng.choice((-0.4, 0.4)), 0.08 - depth / 2, z=0.65)
         elif kind == "bathtub" and rng.random() < 0.5:

@@ -11,12 +11,12 @@ rooms:
     stool/free: 0.2, bench: 0.1, lamp: 0.8, plant: 0.7, rug: 0.5, tv/wall: 0.3, picture/wall: 1.8, speaker: 0.3,
     guitar: 0.1, bicycle: 0.08, shelf/wall: 0.3, clock/wall: 0.2, basket: 0.15, lamp/wall: 0.2, mirror/wall: 0.1}}
   kitchen: {share: 12, sides: [2.4, 5.2], items: {table/free: 0.45, table: 0.25, shelf: 0.3, cabinet: 0.35, stool: 0.4,
-    trash can: 0.8, washing machine: 0.12, shelf/wall: 0.35, clock/wall: 0.25, towel/wall: 0.3, picture/wall: 0.4}}
+    cabinet/free: 0.15, trash can: 0.8, washing machine: 0.12, shelf/wall: 0.35, clock/wall: 0.25, towel/wall: 0.3, picture/wall: 0.4}}
   dining room: {share: 6, sides: [3.0, 6.0], items: {table/free: 1.3, cabinet: 1.0, shelf: 0.4, chair: 0.6, bench: 0.25,
     plant: 0.6, picture/wall: 1.5, lamp/ceiling: 0.4, lamp: 0.2, refrigerator: 0.1, rug: 0.2, clock/wall: 0.2}}
   bathroom: {share: 14, sides: [1.5, 3.4], items: {bathtub: 0.55, toilet: 0.92, shower: 0.25, cabinet: 0.25, shelf: 0.2,
     washing machine: 0.2, trash can: 0.4, towel/wall: 1.8, cabinet/wall: 0.25, shelf/wall: 0.3, basket: 0.2, rug: 0.3,
-    stool: 0.08, picture/wall: 0.2, lamp/wall: 0.2, clothes/wall: 0.15}}
+    stool: 0.08, object/wall: 1.5, picture/wall: 0.2, lamp/wall: 0.2, clothes/wall: 0.15}}
   office: {share: 13, sides: [2.6, 6.5], items: {desk: 1.8, desk/free: 0.6, shelf: 1.1, cabinet: 1.3, table/free: 0.25,
     table: 0.3, chair: 0.6, office chair/free: 0.6, sofa: 0.15, armchair: 0.2, whiteboard/wall: 0.6, trash can: 0.8,
     box: 0.8, backpack: 0.5, plant: 0.3, picture/wall: 0.7, cabinet/wall: 0.25, shelf/wall: 0.3, printer: 0.1,
@@ -31,8 +31,8 @@ rooms:
     picture/wall: 0.8, mirror/wall: 0.2, plant: 0.2, chair: 0.3, shelf: 0.2}}
 
 # Added to every room that is not bare.
-everywhere: {radiator/wall: 0.35, trash can: 0.45, box: 0.4, bag: 0.35, object: 1.2, object/wall: 0.6,
-  picture/wall: 0.3, lamp: 0.15, plant: 0.1, lamp/ceiling: 0.15, person/free: 0.04}
+everywhere: {radiator/wall: 0.35, trash can: 0.45, box: 0.4, bag: 0.35, object: 1.2, object/wall: 1.0,
+  curtain/wall: 0.12, bag/wall: 0.12, backpack/wall: 0.04, picture/wall: 0.4, lamp: 0.15, plant: 0.1, lamp/ceiling: 0.15, person/free: 0.04}
 
 # What stands on what.
 tops:
@@ -62,4 +62,4 @@ tops:
 # The range of heights of the lower edge of what hangs on a wall.
 hanging: {picture: [1.0, 1.65], mirror: [0.8, 1.25], whiteboard: [0.8, 1.05], tv: [0.9, 1.4], clock: [1.6, 2.0],
   radiator: [0.08, 0.22], towel: [0.5, 1.25], clothes: [0.55, 0.85], shelf: [0.95, 1.55], cabinet: [1.15, 1.55],
-  lamp: [1.45, 1.9], object: [0.6, 1.8]}
+  lamp: [1.45, 1.9], object: [0.6, 1.8], bag: [0.5, 1.4], backpack: [0.7, 1.4], curtain: [0.02, 0.1]}

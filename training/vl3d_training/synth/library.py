@@ -15,6 +15,7 @@ from vl3d_training.kinds import KINDS
 from vl3d_training.synth.materials import paint
 from vl3d_training.synth.shapes import BUILDERS
 from vl3d_training.synth.surface import Surface, Workshop, ripple
+from vl3d_training.synth.textures import Textures
 
 FORMAT_VERSION = 1
 # Their models keep their colours; the rest are often repainted, so that colour does not give a model away.
@@ -31,6 +32,12 @@ TRUE_COLOURED = {
     "radiator",
 }
 UPHOLSTERED = {"sofa", "armchair", "chair", "ottoman", "bed", "curtain", "towel", "clothes", "backpack", "bag"}
+WOODEN = {"table", "desk", "coffee table", "nightstand", "cabinet", "dresser", "wardrobe", "shelf", "bench", "stool"}
+TEXTURED = {
+    **dict.fromkeys(UPHOLSTERED | {"pillow", "blanket", "rug"}, "cloth"),
+    **dict.fromkeys(WOODEN, "wood"),
+    **dict.fromkeys(("picture", "box", "book"), "print"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +70,8 @@ def finish_model(shape: str, workshop: Workshop) -> Model:
 
 
 class Library:
-    def __init__(self, models: Sequence[Model] = ()) -> None:
-        self.models = tuple(models)
+    def __init__(self, models: Sequence[Model] = (), textures: Textures | None = None) -> None:
+        self.models, self.textures = tuple(models), textures or Textures()
         self._by_shape: dict[str, list[Model]] = defaultdict(list)
         for model in models:
             known = model.shape in BUILDERS or model.kind not in BUILDERS
@@ -77,8 +84,12 @@ class Library:
         if shape in BUILDERS and rng.random() >= min(0.6, 0.12 + 0.04 * len(meshes)) * bool(meshes):
             workshop = Workshop(rng)
             BUILDERS[shape](workshop)
-            return finish_model(shape, workshop)
-        return self._vary(rng, meshes[rng.integers(len(meshes))])
+            model = finish_model(shape, workshop)
+        else:
+            model = self._vary(rng, meshes[rng.integers(len(meshes))])
+        if model.kind in TEXTURED and rng.random() < (0.7 if model.kind in ("picture", "rug") else 0.35):
+            return replace(model, surface=self.textures.cover(rng, model.surface, TEXTURED[model.kind]))
+        return model
 
     @staticmethod
     def _vary(rng: np.random.Generator, model: Model) -> Model:
@@ -104,6 +115,8 @@ class Library:
                 xyz=np.rint(joined.xyz * 500).astype(np.int16).T,
                 normal=np.rint(joined.normal * 15).astype(np.int8).T,
                 rgb=np.rint(joined.rgb * 255).astype(np.uint8).T,
+                textures=self.textures.images,
+                materials=self.textures.materials,
             )
 
     @staticmethod
@@ -115,7 +128,8 @@ class Library:
                 ends, labels = np.cumsum(stored["counts"])[:-1], stored["labels"].tolist()
                 scales = {"xyz": 500, "normal": 15, "rgb": 255}
                 columns = [np.split(stored[name].T.astype(np.float32) / scale, ends) for name, scale in scales.items()]
+                textures = Textures(stored["textures"], stored["materials"])
         except (OSError, ValueError, KeyError, zipfile.BadZipFile) as error:
             raise InputError(f"cannot read the shape library {path}: {error}") from None
         surfaces = [Surface(*arrays) for arrays in zip(*columns, strict=True)]
-        return Library([Model(a, b, c, surface) for (a, b, c), surface in zip(labels, surfaces, strict=True)])
+        return Library([Model(a, b, c, surface) for (a, b, c), surface in zip(labels, surfaces, strict=True)], textures)

@@ -13,10 +13,12 @@ from typing import Any
 import numpy as np
 import trimesh
 import yaml
+from PIL import Image
 
 from vl3d_ros import InputError
-from vl3d_training.synth.library import Model
+from vl3d_training.synth.library import Library, Model
 from vl3d_training.synth.surface import DENSITY, Surface
+from vl3d_training.synth.textures import SIDE, Textures, material_named
 
 MESH_SUFFIXES = {".obj", ".ply", ".stl", ".glb", ".off"}
 LARGEST_M = 3.2
@@ -24,16 +26,27 @@ SPACING = 1.1 / DENSITY**0.5
 Y_UP_FACING_Z = np.array([[-1, 0, 0], [0, 0, 1], [0, 1, 0]])
 
 
-def read_models(source: Path) -> Iterator[Model]:
-    """The models of a folder of .sh3f catalogues, or of one with a subfolder of meshes for each class."""
+def read_library(source: Path) -> Library:
+    """The shapes of a folder of .sh3f catalogues, or of one with a subfolder of meshes for each class."""
     catalogues = sorted(source.glob("*.sh3f"))
     files = sorted(path for path in source.glob("*/*") if path.suffix.lower() in MESH_SUFFIXES)
     if not catalogues and not files:
         raise InputError(f"{source} holds neither .sh3f catalogues nor meshes in a subfolder for each class")
-    for catalogue in catalogues:
-        yield from _catalogue_models(catalogue)
-    for path in files:
-        yield _own_model(path)
+    models = [model for catalogue in catalogues for model in _catalogue_models(catalogue)]
+    photographs = dict(photograph for catalogue in catalogues for photograph in _catalogue_photographs(catalogue))
+    images = np.array([*photographs.values()], np.uint8).reshape(-1, SIDE, SIDE, 3)
+    textures = Textures(images, np.array([material_named(name) for name in photographs], str))
+    return Library([*models, *map(_own_model, files)], textures)
+
+
+def _catalogue_photographs(path: Path) -> Iterator[tuple[str, np.ndarray]]:
+    with zipfile.ZipFile(path) as archive:
+        for member in (name for name in archive.namelist() if name.lower().endswith(".jpg")):
+            with Image.open(archive.open(member)) as image:
+                yield (
+                    PurePosixPath(member).stem.replace("_", " "),
+                    np.asarray(image.convert("RGB").resize((SIDE, SIDE))),
+                )
 
 
 def _own_model(path: Path) -> Model:
@@ -79,23 +92,29 @@ def _sample(parts: list[Any], turn: np.ndarray, size: np.ndarray) -> Surface:
     rng = np.random.default_rng(0)
     parts = [part for part in parts if isinstance(part, trimesh.Trimesh) and len(part.faces)]
     triangles = np.concatenate([part.vertices[part.faces] for part in parts]) @ turn.T
-    colours = np.concatenate([np.tile(_mean_colour(part), (len(part.faces), 1)) for part in parts])
     corners = triangles.reshape(-1, 3)
     triangles = ((triangles - corners.min(0)) / (np.ptp(corners, axis=0) + 1e-9) - (0.5, 0.5, 0)) * size
     normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
     areas = np.linalg.norm(normals, axis=1)
     faces = rng.choice(len(areas), int(min(areas.sum() * 3 * DENSITY + 300, 150_000)), p=areas / areas.sum())
-    xyz = np.einsum("nc,ncd->nd", rng.dirichlet((1, 1, 1), len(faces)), triangles[faces])
-    surface = _outside(Surface(xyz, normals[faces] / areas[faces, None], colours[faces]))
+    weights, colours, first = rng.dirichlet((1, 1, 1), len(faces)), np.zeros((len(faces), 3)), 0
+    for part in parts:
+        own = (faces >= first) & (faces < first + len(part.faces))
+        colours[own] = _colours(part, part.faces[faces[own] - first], weights[own]) / 255
+        first += len(part.faces)
+    xyz = np.einsum("nc,ncd->nd", weights, triangles[faces])
+    surface = _outside(Surface(xyz, normals[faces] / areas[faces, None], colours))
     return surface[np.unique(_cell_keys(surface.xyz), return_index=True)[1]]
 
 
-def _mean_colour(part: Any) -> np.ndarray:
+def _colours(part: Any, corners: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The colour at each point, given by (N, 3) vertex indices and their barycentric weights."""
     material = getattr(part.visual, "material", None)
     image = getattr(material, "image", None) or getattr(material, "baseColorTexture", None)
-    if image is not None and min(image.size) > 2:
-        return np.asarray(image.convert("RGB").resize((8, 8))).mean((0, 1)) / 255
-    return np.asarray((material or part.visual).main_color[:3]) / 255
+    if image is None or min(image.size) <= 2 or part.visual.uv is None:
+        return np.asarray((material or part.visual).main_color[:3])
+    u, v = np.floor(np.einsum("nc,ncd->dn", weights, part.visual.uv[corners]) * SIDE).astype(int) % SIDE
+    return np.asarray(image.convert("RGB").resize((SIDE, SIDE)))[SIDE - 1 - v, u]
 
 
 def _cell_keys(points: np.ndarray) -> np.ndarray:

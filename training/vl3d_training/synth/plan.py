@@ -9,6 +9,7 @@ import numpy as np
 
 from vl3d_training.synth.library import Model
 from vl3d_training.synth.surface import Surface, Vector
+from vl3d_training.synth.textures import Textures
 
 
 @dataclass
@@ -63,8 +64,8 @@ class Placed:
 
 
 class Plan:
-    def __init__(self, rng: np.random.Generator, areas: list[Area], height: float) -> None:
-        self.rng, self.areas, self.height = rng, areas, height
+    def __init__(self, rng: np.random.Generator, areas: list[Area], height: float, textures: Textures) -> None:
+        self.rng, self.areas, self.height, self.textures = rng, areas, height, textures
         self.placed: list[Placed] = []
         self.structure: list[Surface] = []
         self._taken = np.zeros((0, 2, 3))

@@ -29,12 +29,12 @@ def generate_room(
     """
     if kind is not None and kind not in furnishing()["rooms"]:
         raise InputError(f"the kind of room must be one of {', '.join(furnishing()['rooms'])}, not {kind!r}")
-    rng = np.random.default_rng(seed)
+    rng, library = np.random.default_rng(seed), library or Library()
     while True:
-        plan = _draw_plan(rng, kind)
+        plan = _draw_plan(rng, kind, library)
         bare = kind is None and rng.random() < BARE_SHARE
         for area in plan.areas:
-            _build_area(plan, area, None if bare else library or Library())
+            _build_area(plan, area, None if bare else library)
         pieces = [shell.build_shell(plan), *(placed.surface for placed in plan.placed)]
         method = capture or ("handheld" if kind else str(rng.choice(list(CAPTURES), p=list(CAPTURES.values()))))
         kept, xyz, rgb = scan(plan, Surface.join(pieces), method)
@@ -54,7 +54,7 @@ def room_name(seed: int) -> str:
     return f"generated_{seed:08}"
 
 
-def _draw_plan(rng: np.random.Generator, kind: str | None) -> Plan:
+def _draw_plan(rng: np.random.Generator, kind: str | None, library: Library) -> Plan:
     rooms = furnishing()["rooms"]
     shares = np.array([room["share"] for room in rooms.values()])
     first, second = (str(name) for name in rng.choice(list(rooms), 2, p=shares / shares.sum()))
@@ -68,7 +68,7 @@ def _draw_plan(rng: np.random.Generator, kind: str | None) -> Plan:
         annex_width, annex_depth = rng.uniform(rooms[second]["sides"][0], min(rooms[second]["sides"][1], 4.5), 2)
         start = width + shell.WALL_THICKNESS
         areas.append(Area(second, (start, 0), (start + annex_width, min(annex_depth, depth))))
-    plan = Plan(rng, areas, rng.uniform(2.35, 3.0))
+    plan = Plan(rng, areas, rng.uniform(2.35, 3.0), library.textures)
     if len(areas) > 1:
         shell.join_areas(plan)
     return plan
@@ -76,8 +76,10 @@ def _draw_plan(rng: np.random.Generator, kind: str | None) -> Plan:
 
 def _build_area(plan: Plan, area: Area, library: Library | None) -> None:
     rng = plan.rng
-    if rng.random() < 0.45:
+    for _ in range(rng.poisson(0.65)):
         shell.add_column(plan, area)
+    if rng.random() < 0.12:
+        shell.cut_corner(plan, area)
     for _ in range(rng.poisson(0.5)):
         shell.add_stray_patch(plan, area)
     if library is None and rng.random() < 0.6:

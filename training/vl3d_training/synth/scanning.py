@@ -3,50 +3,57 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 import numpy as np
+from scipy.ndimage import grey_opening
 
 from vl3d_training.synth.plan import Plan
+from vl3d_training.synth.reconstruction import reconstruct
 from vl3d_training.synth.surface import Surface, ripple
 
 # The share of rooms that are captured in each way.
 CAPTURES = {"handheld": 0.72, "robot": 0.08, "single view": 0.07, "coarse map": 0.08, "lidar": 0.05}
+# The share of those that are fused into a mesh.
+MESHED = {"handheld": 0.9, "robot": 0.3, "coarse map": 0.3}
 PIXEL = math.radians(1.6)
+WARPS = ((0.018, 3.5), (0.006, 1.2), (0.005, 0.5))  # The most depth, and the wavelength, in metres.
+CLOSE_MM = 1200
+ROWS = int(math.pi / PIXEL) + 2
 
 
 def scan(plan: Plan, surface: Surface, capture: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The indices of the points that survive, their measured positions and their uint8 colours."""
     rng = plan.rng
-    kept = np.flatnonzero(_seen(plan, surface, capture))
+    normal = _seen(plan, surface, capture)
+    kept = np.flatnonzero(normal.any(1))
     xyz = surface.xyz[kept]
     # People rarely point a scanner at the top of the walls, skip whole parts of a room, and dark things return less.
     unseen = ripple(rng, xyz, rng.uniform(2.5, 7), 2)
     reach = rng.triangular(0.85, 2.3, 3.3) + 0.25 * unseen[:, 0]
     holes = (ripple(rng, xyz, 0.45) + ripple(rng, xyz, 1.3))[:, 0] * 0.7 + 0.4 * (surface.rgb[kept, 1] < 0.15)
     kept = kept[(xyz[:, 2] < reach) & (holes < rng.uniform(1.2, 3.2)) & (unseen[:, 1] < rng.uniform(0.7, 4))]
-    surface = surface[kept]
+    surface = Surface(surface.xyz[kept], normal[kept], surface.rgb[kept])
+    if len(kept) and rng.random() < MESHED.get(capture, 0):
+        nearest, surface = reconstruct(rng, surface)
+        kept = kept[nearest]
+    else:  # Sliding the points about hides the grid that walls are sampled on.
+        slide = np.cross(surface.normal, rng.normal(0, 0.012, surface.xyz.shape))
+        surface = replace(surface, xyz=surface.xyz + slide)
     xyz, rgb = surface.xyz, _light(rng, surface)
-    blur = rng.uniform(0.03, 0.11)
-    for _ in range(int(rng.integers(4))):
-        cell, count = _cells(rng, xyz, blur)
-        mean = np.stack([np.bincount(cell, column) for column in (*xyz.T, *rgb.T)], 1)[cell] / count[:, None]
-        # Moving along the normal alone rounds edges off, as a signed distance field does, without clumping points.
-        xyz = xyz + surface.normal * ((mean[:, :3] - xyz) * surface.normal).sum(1, keepdims=True) * 0.8
-        rgb = (rgb + mean[:, 3:]) / 2
     rough = 2.2 if rng.random() < 0.3 else 1  # Phones and tablets.
-    xyz = xyz + surface.normal * rough * (rng.uniform(0, 0.012) + rng.uniform(0, 0.006) * ripple(rng, xyz, 0.2))
-    xyz = xyz + rng.uniform(0, 0.02) * ripple(rng, xyz, 3, 3) + rough * rng.uniform(0, 0.006) * ripple(rng, xyz, 0.5, 3)
-    xyz = xyz + rng.standard_normal(xyz.shape, np.float32) * rng.uniform(0, 0.004 if capture == "handheld" else 0.012)
-    if rng.random() < 0.25:  # Drifting poses leave part of a scan doubled.
+    xyz = xyz + surface.normal * rough * rng.uniform(0, 0.005) * ripple(rng, xyz, 0.2)
+    xyz = xyz + rough * sum(rng.uniform(0, depth) * ripple(rng, xyz, span, 3) for depth, span in WARPS)
+    xyz = xyz + rng.standard_normal(xyz.shape, np.float32) * rng.uniform(0, 0.003 if capture == "handheld" else 0.012)
+    if rng.random() < 0.15:  # Drifting poses leave part of a scan doubled.
         doubled = (rng.random(len(xyz)) < 0.5)[:, None] & (ripple(rng, xyz, 4) > 0.3)
         xyz = xyz + doubled * rng.normal(0, (0.03, 0.03, 0.012))
-    # Reconstructions lose thin legs and rods.
-    solid = _cells(rng, xyz, 0.12)[1] >= rng.integers(1, 7 if capture != "lidar" else 2)
+    solid = np.ones(len(xyz), bool)
     if rng.random() < 0.3:  # A simplified mesh keeps few vertices where it is flat.
         cell, count = _cells(rng, xyz, 0.15)
         flatness = np.linalg.norm([np.bincount(cell, column) for column in surface.normal.T], axis=0)[cell] / count
-        solid &= (flatness < 0.95) | (rng.random(len(xyz)) < rng.uniform(0.2, 0.6))
-    voxel = 0.05 if capture == "coarse map" else rng.uniform(0.025, 0.07) if rng.random() < 0.4 else 0.025
+        solid = (flatness < 0.95) | (rng.random(len(xyz)) < rng.uniform(0.2, 0.6))
+    voxel = 0.05 if capture == "coarse map" else rng.uniform(0.02, 0.06) if rng.random() < 0.3 else 0.015
     chosen = np.flatnonzero(solid)[np.unique(_cells(rng, xyz, voxel)[0][solid], return_index=True)[1]]
     if capture == "coarse map" and rng.random() < 0.5:
         xyz = (np.floor(xyz / voxel) + 0.5) * voxel
@@ -62,7 +69,7 @@ def _cells(rng: np.random.Generator, xyz: np.ndarray, size: float) -> tuple[np.n
 
 def _eyes(plan: Plan, capture: str) -> list[np.ndarray]:
     rng, eyes = plan.rng, []
-    count = {"single view": 1, "lidar": rng.integers(1, 5)}.get(capture, rng.integers(3, 8) + len(plan.areas))
+    count = {"single view": 1, "lidar": rng.integers(1, 5)}.get(capture, rng.integers(4, 9) + 2 * len(plan.areas))
     for attempt in range(60):
         area = plan.areas[attempt % len(plan.areas)]
         low = capture == "robot" or (capture != "handheld" and rng.random() < 0.4)
@@ -76,19 +83,18 @@ def _eyes(plan: Plan, capture: str) -> list[np.ndarray]:
 
 
 def _seen(plan: Plan, surface: Surface, capture: str) -> np.ndarray:
-    """A spherical z-buffer from each viewpoint."""
-    rng, seen = plan.rng, np.zeros(len(surface), bool)
+    """Each point's normal, or zero if it is in no viewpoint's spherical z-buffer. Sheets face whoever saw them."""
+    rng, seen, sheets = plan.rng, np.zeros(len(surface), bool), np.zeros_like(surface.normal)
     xyz, normal = np.ascontiguousarray(surface.xyz.T), np.ascontiguousarray(surface.normal.T)
-    two_sided, rows = ~normal.any(0), int(math.pi / PIXEL) + 2
+    two_sided = ~normal.any(0)
     for eye in _eyes(plan, capture):
         ray = xyz - eye[:, None]
         distance = np.sqrt((ray * ray).sum(0)) + 1e-4
         azimuth, elevation = np.arctan2(ray[1], ray[0]), np.arcsin(ray[2] / distance)
-        pixel = ((azimuth + math.pi) / PIXEL).astype(np.int32) * rows + ((elevation + 1.58) / PIXEL).astype(np.int32)
-        nearest = np.full(2 * rows * rows, np.inf, np.float32)
-        np.minimum.at(nearest, pixel, distance)
+        pixel = ((azimuth + math.pi) / PIXEL).astype(np.int32) * ROWS + ((elevation + 1.58) / PIXEL).astype(np.int32)
         facing = np.where(two_sided, np.float32(0.5), -(ray * normal).sum(0) / distance)
-        visible = (distance < nearest[pixel] + 0.05 + 1.5 * PIXEL * distance / facing.clip(0.15)) & (facing > 0.06)
+        visible = facing > 0.06
+        visible[visible] = ~_occluded(np.flatnonzero(visible), surface, eye, distance, pixel)
         if capture == "single view":
             middle = (plan.areas[0].low + plan.areas[0].size / 2) - eye[:2]
             heading = math.atan2(middle[1], middle[0]) + rng.normal(0, 0.4)
@@ -96,8 +102,33 @@ def _seen(plan: Plan, surface: Surface, capture: str) -> np.ndarray:
             visible &= np.abs(elevation + 0.25 * eye[2]) < rng.uniform(0.42, 0.6)
         elif capture == "lidar":
             visible &= (elevation / math.radians(rng.uniform(1, 2.5)) % 1 < 0.4) & (np.abs(elevation) < 0.7)
+        first = np.flatnonzero(visible & two_sided & ~seen)
+        sheets[first] = -(ray[:, first] / distance[first]).T
         seen |= visible
-    return seen
+    return surface.normal * seen[:, None] + sheets
+
+
+def _occluded(
+    asked: np.ndarray, surface: Surface, eye: np.ndarray, distance: np.ndarray, pixel: np.ndarray
+) -> np.ndarray:
+    """Whether each asked point lies behind the plane of the nearest point in its pixel.
+
+    What leaks through, such as the wall behind a wardrobe, gives objects away in a manner that no real scan does.
+    """
+    count = len(distance)
+    keys = np.full(2 * ROWS * ROWS, 2.0**50)
+    np.minimum.at(keys, pixel, np.floor(distance * 1000.0).astype(float) * count + np.arange(count))
+    # A surface within arm's reach has fewer points than pixels, so gaps in it are closed.
+    keys = keys.reshape(-1, ROWS)
+    closed = grey_opening(keys, 4)
+    keys = np.where(closed < CLOSE_MM * count, closed, grey_opening(keys, 2))
+    front = keys.ravel()[pixel[asked]].astype(np.int64) % count
+    doubtful = distance[asked] > distance[front] + 0.03
+    asked, front = asked[doubtful], front[doubtful]
+    normal, place = surface.normal[front], surface.xyz[front]
+    behind = ((surface.xyz[asked] - place) * normal).sum(1) * np.sign(((place - eye) * normal).sum(1))
+    doubtful[doubtful] = np.where(normal.any(1), behind > 0.015, distance[asked] > distance[front] + 0.15)
+    return doubtful
 
 
 def _light(rng: np.random.Generator, surface: Surface) -> np.ndarray:
@@ -106,6 +137,10 @@ def _light(rng: np.random.Generator, surface: Surface) -> np.ndarray:
     shade *= 1 + rng.uniform(0.03, 0.16) * ripple(rng, surface.xyz, 2.5) + 0.04 * ripple(rng, surface.xyz, 0.35)
     shade = shade * (1 + rng.uniform(0, 0.07) * (ripple(rng, surface.xyz, 0.12) + 0.4 * ripple(rng, surface.xyz, 1, 3)))
     shade *= 1 - rng.uniform(0, 0.3) * np.exp(-np.abs(surface.xyz[:, 2:]) * 2)
+    for lamp in surface.xyz[rng.integers(len(surface), size=rng.integers(4))] if len(surface) else ():
+        near = np.exp(-np.square(surface.xyz - lamp).sum(1, keepdims=True) / rng.uniform(0.3, 4))
+        shade *= 1 + rng.uniform(-0.55, 0.4) * near  # A pool of light, or a shadow.
+    shade *= 1 + rng.uniform(0, 0.07) * np.sign(ripple(rng, surface.xyz, 4))  # The camera's exposure jumps.
     warmth = rng.normal(0.05, 0.05)
     tint = np.array((1 + warmth, 1 + rng.normal(0, 0.012), 1 - 1.3 * warmth)) * rng.uniform(0.68, 1.05)
     grey = surface.rgb @ np.array([[0.3], [0.5], [0.2]], np.float32)

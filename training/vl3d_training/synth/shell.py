@@ -6,15 +6,16 @@ import math
 from dataclasses import replace
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from vl3d_training.synth.library import finish_model
 from vl3d_training.synth.materials import paint
 from vl3d_training.synth.plan import Area, Plan, Wall
 from vl3d_training.synth.shapes.fittings import curtain
 from vl3d_training.synth.shapes.parts import border
-from vl3d_training.synth.surface import Surface, Workshop, ripple
+from vl3d_training.synth.surface import DENSITY, Surface, Workshop, ripple
 
-SPACING = 0.033
+SPACING = DENSITY**-0.5
 WALL_THICKNESS = 0.12
 
 
@@ -45,6 +46,16 @@ def add_column(plan: Plan, area: Area) -> None:
         plan.reserve(plan.structure[-1].bounds())
 
 
+def cut_corner(plan: Plan, area: Area) -> None:
+    """A wall that runs across a corner."""
+    wall, (along, out) = area.walls[plan.rng.integers(4)], area.size.min() * plan.rng.uniform(0.12, 0.35, 2)
+    bounds = np.sort([wall.point(0), wall.point(along, out, plan.height)], axis=0)
+    if plan.is_free(bounds):
+        panel = _panel(plan.rng, math.hypot(along, out), plan.height, np.ones(3))
+        plan.structure.append(panel.moved(wall.point(0, out), wall.yaw - math.atan2(out, along)))
+        plan.reserve(bounds)
+
+
 def add_stray_patch(plan: Plan, area: Area) -> None:
     """A scrap of surface in or near the room, as reflections, glass and passers-by leave in a scan."""
     w = Workshop(plan.rng)
@@ -59,9 +70,9 @@ def _cut(plan: Plan, area: Area, width: float, bottom: float, top: float, clear:
     for _ in range(8):
         side = int(plan.rng.integers(4))
         wall, inner = area.walls[side], len(plan.areas) > 1 and side == (1 if area is plan.areas[0] else 3)
-        along = width / 2 + 0.1 + (wall.length - width - 0.2) * plan.rng.beta(0.7, 0.7)
+        along = width / 2 + 0.04 + (wall.length - width - 0.08) * plan.rng.beta(0.55, 0.55)
         if not inner and plan.fits(
-            area, (width + 0.15, clear, top - bottom), wall.point(along, clear / 2, bottom), wall.yaw
+            area, (width + 0.1, clear, top - bottom), wall.point(along, clear / 2, bottom), wall.yaw
         ):
             wall.openings.append((along - width / 2, along + width / 2, bottom - 0.02, top))
             plan.reserve(
@@ -73,31 +84,36 @@ def _cut(plan: Plan, area: Area, width: float, bottom: float, top: float, clear:
 
 def add_door(plan: Plan, area: Area) -> None:
     w = Workshop(plan.rng)
-    width, height = w.uniform(0.72, 1.0) if w.chance(0.9) else w.uniform(1.3, 1.8), w.uniform(1.95, 2.15)
+    width, height = w.uniform(0.68, 1.15) if w.chance(0.9) else w.uniform(1.3, 1.8), w.uniform(1.95, 2.15)
     if not (place := _cut(plan, area, width, 0, height, 0.65)):
         return
     wall, along = place
     colour, recess, hinge = paint(w.rng, "furniture"), w.uniform(0, 0.12), 1 if w.chance(0.5) else -1
-    trim, jamb = colour if w.chance(0.5) else paint(w.rng, "frame"), w.uniform(0.04, 0.1)
+    trim, jamb = colour if w.chance(0.5) else paint(w.rng, "frame"), w.uniform(0.01, 0.1)
     proud = w.uniform(0, 0.03)
     if w.chance(0.4):  # Little but its colour and handle tells a flush door from the wall.
         recess, proud = w.uniform(0, 0.04), w.uniform(0, 0.008)
+    swing = 0.0 if width > 1.2 or w.chance(0.6) else w.uniform(0.15, 1.8) if w.chance(0.75) else -w.uniform(0.3, 1.6)
+    leafless = not swing and w.chance(0.1)
+    reveal = proud + (WALL_THICKNESS if swing or leafless else recess)
     for side in (-1, 1):
-        w.block((side * (width + jamb) / 2, proud - 0.07, 0), (jamb, 0.14, height + jamb), trim)
-    w.block((0, proud - 0.07, height), (width, 0.14, jamb), trim)
+        w.block((side * (width + jamb) / 2, proud - reveal / 2, 0), (jamb, reveal, height + jamb), trim)
+    w.block((0, proud - reveal / 2, height), (width, reveal, jamb), trim)
     frame, w.parts = w.finish().moved(wall.point(along), wall.yaw), []
     w.block((-hinge * width / 2, 0, 0.01), (width, 0.04, height), colour)
-    if w.chance(0.4):
+    if w.chance(0.3):
+        w.parts[-1] = plan.textures.cover(w.rng, w.parts[-1], "wood")
+    if w.chance(0.35):
         leaf = w.parts[-1]
         cell = np.abs(leaf.xyz[:, ::2]) / (width / w.count(1, 2), height / w.count(2, 3)) % 1
         leaf.xyz[(np.abs(cell - 0.5) < 0.32).all(1), 1] *= 0.2
-    w.block((-hinge * (width - 0.1), 0, 1.0), (0.12, 0.15, 0.04), paint(w.rng, "grey"), 0.02)
-    swing = 0.0 if width > 1.1 or w.chance(0.55) else w.uniform(0.15, 1.8) if w.chance(0.75) else -w.uniform(0.3, 1.6)
-    leaf = w.finish().moved(wall.point(along + hinge * width / 2, 0 if swing else -recess), wall.yaw - hinge * swing)
-    if swing or w.chance(0.1):
+    w.block((-hinge * (width - 0.1), 0, 1.0), (0.12, w.uniform(0.05, 0.16), 0.04), paint(w.rng, "grey"), 0.02)
+    hinged = wall.point(along + hinge * width / 2, 0 if swing else -recess - 0.02)
+    leaf = w.finish().moved(hinged, wall.yaw - hinge * swing)
+    if swing or leafless:
         plan.structure.append(replace(frame, rgb=-frame.rgb))
         _hallway(plan, wall, along, width)
-        if not swing:
+        if leafless:
             return
     else:
         leaf = Surface.join([frame, leaf])
@@ -121,7 +137,7 @@ def _put_in_wall(plan: Plan, shape: str, surface: Surface, wall: Wall) -> None:
 def add_window(plan: Plan, area: Area) -> None:
     w = Workshop(plan.rng)
     width, bottom = w.uniform(0.55, 1.4) if w.chance(0.55) else w.uniform(1.4, 3.0), w.uniform(0.7, 1.2)
-    bottom = 0.15 if w.chance(0.1) else bottom
+    bottom = 0.15 if w.chance(0.1) else w.uniform(1.2, 1.55) if w.chance(0.12) else bottom
     top = min(w.uniform(1.9, 2.4), plan.height - 0.1)
     if not (place := _cut(plan, area, width, bottom, top, 0.45 if bottom < 0.5 else 0.2)):
         return
@@ -141,9 +157,9 @@ def add_window(plan: Plan, area: Area) -> None:
     w.parts = []
     border(w, width + 0.04, height + 0.04, 0.01, recess, np.ones(3))
     plan.structure.append(w.finish().moved(wall.point(along, -recess / 2, bottom - 0.02), wall.yaw))
-    if w.chance(0.4):
+    if w.chance(0.45):
         hem = 0.04 if w.chance(0.6) else max(bottom - 0.2, 0.04)
-        drawn = w.chance(0.3)
+        drawn = w.chance(0.4)
         cloth = Workshop(plan.rng)
         curtain(cloth, width + 0.3 if drawn else w.uniform(0.3, 0.8), top + 0.1 - hem)
         model = finish_model("curtain", cloth)
@@ -169,12 +185,16 @@ def build_shell(plan: Plan) -> Surface:
     rng = plan.rng
     wall_colour, trim = paint(rng, "wall"), paint(rng, "furniture")
     parts = [replace(s, rgb=np.where(s.rgb < 0, -s.rgb, wall_colour)) for s in plan.structure]
+    things = np.concatenate([np.zeros((0, 3), np.float32), *(placed.surface.xyz for placed in plan.placed)])
     has_ceiling = rng.random() < 0.25
     for area in plan.areas:
         width, depth = area.size + WALL_THICKNESS
         floor = _panel(rng, width, depth, paint(rng, "floor"))
         grain = 1 + rng.uniform(0, 0.12) * np.tanh(2 * ripple(rng, floor.xyz, rng.uniform(0.1, 0.8)))
-        parts.append(replace(floor, rgb=floor.rgb * grain).moved((area.low[0], area.low[1] + depth, 0), 0, math.pi / 2))
+        floor = replace(floor, rgb=floor.rgb * grain).moved((area.low[0], area.low[1] + depth, 0), 0, math.pi / 2)
+        if rng.random() < 0.5:
+            floor = plan.textures.cover(rng, floor, str(rng.choice(("wood", "wood", "cloth", "stone"))))
+        parts.append(floor[~_hidden(floor.xyz[:, :2], things[things[:, 2] < 0.07, :2])])
         if has_ceiling:
             parts.append(
                 _panel(rng, width, depth, paint(rng, "white")).moved((*area.low, plan.height), 0, -math.pi / 2)
@@ -184,10 +204,18 @@ def build_shell(plan: Plan) -> Surface:
             if rng.random() < 0.04:  # The scan covers only part of a larger space.
                 continue
             panel = _panel(rng, wall.length, plan.height, wall_colour if rng.random() < 0.85 else paint(rng, "wall"))
+            if rng.random() < (0.4 if area.kind == "bathroom" else 0.08):
+                panel = plan.textures.cover(rng, panel, "stone" if rng.random() < 0.7 else "cloth")
             x, z = panel.xyz[:, 0], panel.xyz[:, 2]
             panel.rgb[z < dado], panel.xyz[z < dado, 1] = trim, 0.012
-            solid = np.ones(len(panel), bool)
+            along, out = ((things - wall.point(0)) @ (wall.point(*unit) - wall.point(0)) for unit in ((1, 0), (0, 1)))
+            solid = ~_hidden(panel.xyz[:, ::2], np.column_stack([along, things[:, 2]])[np.abs(out - 0.05) < 0.07])
             for left, right, bottom, top in wall.openings:
                 solid &= ~((x > left) & (x < right) & (z > bottom) & (z < top))
             parts.append(panel[solid].moved(wall.point(0), wall.yaw))
     return Surface.join(parts)
+
+
+def _hidden(places: np.ndarray, covers: np.ndarray) -> np.ndarray:
+    """Which (N, 2) places of a wall or floor lie right behind something. A picture is too thin for the z-buffer."""
+    return np.isfinite(cKDTree(covers, balanced_tree=False).query(places, distance_upper_bound=0.022)[0])

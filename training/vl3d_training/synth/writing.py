@@ -21,6 +21,7 @@ from vl3d_training.language.references import generate_references
 from vl3d_training.room import Room
 from vl3d_training.synth.library import Library, Model
 from vl3d_training.synth.rooms import generate_room, room_name
+from vl3d_training.synth.textures import Textures
 
 _library = Library()  # A worker's copy, sent once instead of with every room.
 
@@ -29,16 +30,19 @@ _library = Library()  # A worker's copy, sent once instead of with every room.
 def open_library(sources: tuple[str, ...]) -> Library:
     """The shapes of saved libraries and of mesh folders."""
     models: list[Model] = []
+    textures = Textures()
     for source in (Path(name).expanduser() for name in sources):
         if not source.exists():
             raise InputError(f"there are no shapes at {source}. Debian's sweethome3d-furniture holds the starter's")
         if source.is_file():
-            models += Library.load(source).models
+            library = Library.load(source)
         else:
-            from vl3d_training.synth.meshes import read_models  # Only this needs trimesh.
+            from vl3d_training.synth.meshes import read_library  # Only this needs trimesh.
 
-            models += read_models(source)
-    return Library(models)
+            library = read_library(source)
+        models += library.models
+        textures += library.textures
+    return Library(models, textures)
 
 
 def with_texts(room: Room, seed: int, count: int) -> Room:

@@ -18,8 +18,8 @@ def _tub(w: Workshop, radii: tuple[float, float], height: float, material: str, 
 
 
 def trash_can(w: Workshop) -> None:
-    height, is_round = w.uniform(0.24, 0.48) if w.chance(0.65) else w.uniform(0.48, 0.9), w.chance(0.45)
-    radius = min(height * w.uniform(0.3, 0.48), 0.3)
+    height, is_round = w.uniform(0.24, 0.48) if w.chance(0.65) else w.uniform(0.48, 1.1), w.chance(0.45)
+    radius = min(height * w.uniform(0.3, 0.55), w.uniform(0.18, 0.32))
     w.shape = "round" if is_round else "rectangular"
     _tub(w, (radius, radius * (1 if is_round else w.uniform(0.62, 0.9))), height, "plastic", 2 if is_round else 6)
     w.crumple(0.004, 0.2)
@@ -124,6 +124,11 @@ def hanging_clothes(w: Workshop) -> None:
     w.crumple(0.022, 0.35, count)
 
 
+def draped_clothes(w: Workshop) -> None:
+    w.block((0, 0, 0), w.rng.uniform((0.35, 0.14, 0.3), (0.6, 0.28, 0.65)), paint(w.rng, "fabric"), 0.1)
+    w.crumple(0.02, 0.3)
+
+
 def shoes(w: Workshop) -> None:
     colour, ankle = paint(w.rng, "fabric"), w.uniform(0.09, 0.18)
     for x in (-0.06, w.uniform(0.05, 0.13)):
@@ -199,11 +204,11 @@ BUILDERS = {
     "plant/top": small_plant,
     "clothes": clothes,
     "clothes/wall": hanging_clothes,
+    "clothes/draped": draped_clothes,
     "shoes": shoes,
     "guitar": guitar,
     "bicycle": bicycle,
     "person": person,
     "object": oddment,
     "object/top": small_oddment,
-    "object/wall": small_oddment,
 }

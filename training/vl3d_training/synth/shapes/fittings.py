@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from vl3d_training.synth.materials import paint
+from vl3d_training.synth.shapes.belongings import small_oddment
 from vl3d_training.synth.shapes.parts import border
 from vl3d_training.synth.surface import Workshop
 
@@ -34,6 +35,12 @@ def _standing_lamp(w: Workshop, height: float, radius: float) -> None:
 
 def floor_lamp(w: Workshop) -> None:
     w.name = "floor lamp"
+    if w.chance(0.15):
+        radius, foot, top = w.uniform(0.09, 0.18), w.uniform(0.05, 0.4), w.uniform(1.0, 1.7)
+        w.rod((0, 0, 0), (0, 0, foot), 0.02, paint(w.rng, "frame"))
+        profile = [(0, foot), (w.uniform(0.7, 1), foot), (1, top * 0.6), (w.uniform(0.6, 1), top), (0, top)]
+        w.turned((0, 0, 0), (radius, radius), profile, paint(w.rng, "white"), w.uniform(2, 5))
+        return
     _standing_lamp(w, w.uniform(1.1, 1.65), w.uniform(0.13, 0.25))
 
 
@@ -55,7 +62,7 @@ def wall_lamp(w: Workshop) -> None:
 
 
 def picture(w: Workshop) -> None:
-    width = w.uniform(0.22, 0.6) if w.chance(0.55) else w.uniform(0.6, 1.3)
+    width = w.uniform(0.18, 0.6) if w.chance(0.55) else w.uniform(0.6, 1.3)
     height, depth = min(width * w.uniform(0.6, 1.45), 1.1), w.uniform(0.01, 0.05)
     w.block((0, 0, 0), (width, depth, height), paint(w.rng, "any") * 0.7 + 0.1)
     w.pattern(w.uniform(0.1, 0.3), width * w.uniform(0.3, 1))
@@ -99,9 +106,9 @@ def radiator(w: Workshop) -> None:
 
 def curtain(w: Workshop, width: float | None = None, height: float | None = None) -> None:
     colour = paint(w.rng, "linen" if w.chance(0.5) else "fabric")
-    w.sheet((0, 0, 0), width or w.uniform(0.6, 2.2), height or w.uniform(1.7, 2.3), colour, w.uniform(0.015, 0.06))
+    w.sheet((0, 0, 0), width or w.uniform(0.6, 3.6), height or w.uniform(1.9, 2.3), colour, w.uniform(0.008, 0.06))
     w.pattern(w.uniform(0, 0.15) * w.chance(0.4), 0.25)
-    w.crumple(0.015, 1.2)
+    w.crumple(w.uniform(0.005, 0.035), 1.2)
 
 
 def towel(w: Workshop) -> None:
@@ -132,7 +139,25 @@ def rug(w: Workshop) -> None:
     w.pattern(w.uniform(0, 0.2), w.uniform(0.15, 0.6))
 
 
+def fixture(w: Workshop) -> None:
+    """What is screwed to walls and has no class of its own."""
+    style, colour = w.rng.random(), paint(w.rng, "appliance" if w.chance(0.7) else "any")
+    if style < 0.25:
+        w.name, half, out = "towel rail" if w.chance(0.5) else "handrail", w.uniform(0.2, 0.6), w.uniform(0.06, 0.1)
+        for start, end in (((-half, 0), (-half, out)), ((-half, out), (half, out)), ((half, 0), (half, out))):
+            w.rod((*start, 0), (*end, 0), w.uniform(0.012, 0.024), colour)
+    elif style < 0.5:
+        w.name = "dispenser"
+        w.block((0, 0, 0), w.rng.uniform((0.1, 0.08, 0.15), (0.45, 0.22, 0.42)), colour, w.uniform(0.01, 0.06))
+    elif style < 0.65:
+        w.name = "control panel"
+        w.block((0, 0, 0), w.rng.uniform((0.1, 0.03, 0.1), (0.5, 0.12, 0.6)), colour)
+    else:
+        small_oddment(w)
+
+
 BUILDERS = {
+    "object/wall": fixture,
     "lamp": floor_lamp,
     "lamp/top": table_lamp,
     "lamp/ceiling": ceiling_lamp,

@@ -41,8 +41,8 @@ def cabinet(w: Workshop) -> None:
         w.name = "tv stand"
         _chest(w, w.uniform(0.9, 2.0), w.uniform(0.35, 0.52), w.uniform(0.35, 0.62), w.count(2, 4), 1)
     else:
-        width, height = w.uniform(0.4, 1.8), w.uniform(0.65, 1.15) if w.chance(0.65) else w.uniform(1.15, 2.0)
-        _chest(w, width, w.uniform(0.3, 0.55), height, max(round(width / 0.48), 1), w.count(1, 2))
+        width, height = w.uniform(0.4, 1.8), w.uniform(0.65, 1.15) if w.chance(0.6) else w.uniform(1.15, 2.35)
+        _chest(w, width, w.uniform(0.3, 0.62), height, max(round(width / 0.48), 1), w.count(1, 2))
 
 
 def wall_cabinet(w: Workshop) -> None:
@@ -52,7 +52,7 @@ def wall_cabinet(w: Workshop) -> None:
 
 
 def shelf(w: Workshop) -> None:
-    width, depth, height = w.uniform(0.45, 2.0), w.uniform(0.24, 0.48), w.uniform(0.7, 2.2)
+    width, depth, height = 0.45 + 2.5 * w.rng.random() ** 1.7, w.uniform(0.24, 0.55), w.uniform(0.7, 2.3)
     colour, fullness = paint(w.rng, "furniture"), w.uniform(0.1, 1.3)
     levels = np.linspace(0.05, height - 0.025, round(height / w.uniform(0.3, 0.45)) + 1)
     if w.chance(0.75):
@@ -63,6 +63,8 @@ def shelf(w: Workshop) -> None:
         w.name = "bookshelf" if fullness > 0.7 else None
     else:
         legs(w, width, depth, height, colour, 0.02)
+    if height > 1.5 and w.chance(0.25):
+        carcass(w, (width, depth, levels[2]), colour, max(round(width / 0.48), 1), 1)
     for z in levels:
         w.block((0, 0, z), (width, depth, 0.025), colour)
         if z < levels[-1] and w.chance(fullness):

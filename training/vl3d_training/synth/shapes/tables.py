@@ -21,6 +21,8 @@ def _table(w: Workshop, width: float, depth: float, height: float, round_top: bo
     if style < (0.6 if round_top else 0.15):
         w.rod((0, 0, 0), (0, 0, under), w.uniform(0.03, 0.08), frame)
         w.cylinder((0, 0, 0), depth * 0.28, 0.03, frame)
+    elif style > 0.85 and height < 0.55 and not round_top:
+        w.block((0, 0, 0), (width * 0.9, depth * 0.9, under), frame)
     elif style < 0.3:
         for side in (-1, 1):
             w.block((side * width * 0.45, 0, 0), (0.04, depth * w.uniform(0.6, 1), under), frame)
