@@ -90,7 +90,9 @@ def test_a_fault_in_a_late_stage_is_reported_before_the_first_trains(vl3d, tmp_p
 
 
 def test_fine_tuning_starts_from_the_starter(vl3d, tmp_path):
-    vl3d(*arguments(tmp_path, steps=1, init="starter", model="{}", validate="[]", points=16384))
+    frozen = {"optimiser.lr_scales.abstraction": 0}
+    vl3d(*arguments(tmp_path, steps=1, init="starter", model="{}", validate="[]", points=16384, **frozen))
     tuned, starter = last(tmp_path).tensors(), find("starter")["detector"].tensors()
     change = (tuned["decoder.norm.weight"] - starter["decoder.norm.weight"]).abs().max()
     assert 0 < change < 0.002
+    assert all(torch.equal(tuned[n], starter[n].type_as(tuned[n])) for n in tuned if n.startswith("abstraction."))

@@ -42,10 +42,10 @@ def check_recipe(recipe: Recipe) -> None:
             init = _open(recipe, stage.init, stage.task)
             planned[start] = (init.architecture, asdict(init.config)) if init else (None, {})
         inherited, settings = planned[start]
-        architecture, settings = _choose(name, stage, inherited)[0], merged(settings, stage.model)
+        architecture = _choose(name, stage, inherited)[0]
         # These stand in for what `_derived` learns from the data and the detector.
         derived: dict[str, Any] = {"detector": {"classes": KINDS}, "answerer": {"detector_width": 1}}
-        from_dict(ARCHITECTURES[architecture][1], derived.get(stage.task, {}) | settings, f"stages.{name}.model")
+        settings = asdict(_config(name, stage, architecture, derived.get(stage.task, {}) | settings))
         planned[f"@{name}", stage.task] = architecture, settings
 
 
@@ -61,15 +61,18 @@ def _choose(name: str, stage: Stage, inherited: str | None) -> tuple[str, Any, d
     return architecture, task_type, weights | stage.loss
 
 
+def _config(name: str, stage: Stage, architecture: str, inherited: dict[str, Any]) -> Any:
+    return from_dict(ARCHITECTURES[architecture][1], merged(inherited, stage.model), f"stages.{name}.model")
+
+
 def build_task(recipe: Recipe, name: str) -> Assignment:
     stage = recipe.stages[name]
     init = _open(recipe, stage.init, stage.task)
     architecture, task_type, weights = _choose(name, stage, init.architecture if init else None)
     detector = None if stage.task == "detector" else _open(recipe, stage.detector, "detector")
-    _, config_type, model_type = ARCHITECTURES[architecture]
-    settings = merged((asdict(init.config) if init else {}) | _derived(recipe, stage, init, detector), stage.model)
+    inherited = (asdict(init.config) if init else {}) | _derived(recipe, stage, init, detector)
     torch.manual_seed(recipe.seed)
-    model = model_type(from_dict(config_type, settings, f"stages.{name}.model"))
+    model = ARCHITECTURES[architecture][2](_config(name, stage, architecture, inherited))
     if init:
         _start_from(model, init)
     if detector is None:

@@ -39,7 +39,7 @@ class Trainer:
         self.recipe, self.name, self.stage, self.accelerator = recipe, name, recipe.stages[name], accelerator
         self.folder = Path(recipe.output, name)
         self.assignment = build_task(recipe, name)
-        task, stage = self.assignment.task.to(accelerator.device).train(), self.stage
+        task, stage = self.assignment.task.to(accelerator.device), self.stage
         self.batches = Batches(RoomStore(recipe.folders(stage.train)), stage, task.collate, recipe.seed)
         self.validation = None
         if stage.validate:
@@ -50,6 +50,7 @@ class Trainer:
         self.steps = stage.steps or math.ceil(items / (stage.rooms * self.batches_per_step))
 
         optimiser = build_optimiser(task.model, stage.optimiser)
+        self._set_training()
         settings = {key: value for key, value in asdict(stage).items() if key not in _FREE_TO_CHANGE}
         settings |= {"seed": recipe.seed, "detector": self.assignment.detector and self.assignment.detector.digest}
         settings["accumulate"] = self.batches_per_step  # A run may go on with fewer processes that accumulate more.
@@ -57,6 +58,12 @@ class Trainer:
         self.task, self.optimiser = accelerator.prepare(task, optimiser)
         if accelerator.scaler and self.state.scaler:
             accelerator.scaler.load_state_dict(self.state.scaler)
+
+    def _set_training(self) -> None:
+        """What is frozen also keeps its batch statistics."""
+        for module in self.assignment.task.train().modules():
+            if (parameters := list(module.parameters())) and not any(p.requires_grad for p in parameters):
+                module.eval()
 
     def progress(self) -> float:
         return self.state.step / self.steps
@@ -130,7 +137,7 @@ class Trainer:
         torch.manual_seed(self.recipe.seed)
         rows = [self._values(task, batch) for batch in self._load(validation, range(count * processes))]
         values = self._averaged({name: torch.stack([row[name] for row in rows]).sum() for name in rows[0]}, count)
-        task.train()
+        self._set_training()
         self._report("validation", values)
         if self.state.best_loss is None or values["loss"] < self.state.best_loss:
             self.state.best_loss = values["loss"]
