@@ -68,9 +68,8 @@ def _draw_turn(settings: Augmentation, fixed: bool, rng: np.random.Generator) ->
     if settings.turn and not fixed:
         angles[2] += rng.uniform(0, 360) if rng.random() < settings.askew_share else 90 * rng.integers(4)
         scale[0] = rng.choice((-1, 1))
-    return (
-        Rotation.from_euler("xyz", angles, degrees=True).as_matrix() * scale * (1 + settings.scale * rng.uniform(-1, 1))
-    )
+    scale *= (1 + settings.scale * rng.uniform(-1, 1)) * (1 + settings.stretch * rng.uniform(-1, 1, 3))
+    return Rotation.from_euler("xyz", angles, degrees=True).as_matrix() * scale
 
 
 def _heading(direction: np.ndarray) -> float:

@@ -44,6 +44,8 @@ class Augmentation:
     yaw: float = 3.0
     tilt: float = 1.0
     scale: float = 0.08
+    stretch: float = 0.0
+    """How much each axis may be scaled beyond that, by itself."""
     askew_share: float = 0.06
     """The share of rooms whose walls are left at any angle."""
     colourless_share: float = 0.3
@@ -67,6 +69,8 @@ class Stage:
     """Whether the grounder is told the true boxes, with the detector's labels, as in Nr3D's and Sr3D's protocol."""
     simulated: bool = False
     """Whether the true objects with random faults stand in for the detector, which is much quicker."""
+    mislabelled_share: float = 0.0
+    """The share of objects that are given a lookalike's class, as a detector does in rooms unlike its own."""
     text: Literal["generated", "stored"] = "generated"
     steps: int | None = None
     epochs: float | None = None

@@ -135,7 +135,7 @@ def subtype(speaker: Speaker) -> Question | None:
 
 def compare(speaker: Speaker) -> Question | None:
     layout = speaker.layout
-    first, second = (any_subject(speaker, colour=False, place=False) for _ in range(2))
+    first, second = (any_subject(speaker, colour=False, place=speaker.chance(0.3)) for _ in range(2))
     if not first or not second or label(layout, first.index) == label(layout, second.index):
         return None
     key, pair = speaker.rng.choice(list(phrases.COMPARATIVES)), (first.index, second.index)

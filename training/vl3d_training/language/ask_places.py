@@ -33,6 +33,7 @@ _PREPOSITIONS = {
 }
 _PLACE_SENTENCES = {"corner": "in the corner", "middle": "in the middle of the room"}
 _OPPOSITES = {"left": "right", "right": "left", "front": "behind", "behind": "front"}
+_FAR = 1.4  # Metres between two boxes.
 _CONVERSES = {"above": "under", "under": "above", "near": "near"}
 
 
@@ -239,6 +240,46 @@ def check_relation(speaker: Speaker) -> Question | None:
     return yes_or_no(speaker.say(template, a=f"the {word}", rest=rest, **slots), yes, [*evidence, anchor], "verify")
 
 
+def check_surroundings(speaker: Speaker) -> Question | None:
+    """ "is there a lamp next to the chair by the window?", of an object that may take some finding."""
+    layout, about = speaker.layout, any_subject(speaker)
+    if about is None:
+        return None
+    relation = speaker.say("near|near|near|near|on|on|above|under")
+    if not (found := things_that_are(layout, relation, about.index)):
+        return None
+    yes = speaker.chance(0.5)
+    word = speaker.noun(speaker.rng.choice(found)) if yes else _noun_elsewhere(speaker, relation, about.index)
+    if word is None or about.mentions(members := layout.members.get(word, [])):
+        return None
+    rest = f"{relation_words(speaker, relation)} {about.text}"
+    text = speaker.say(phrases.VERIFY_EXISTS, rest=rest, **existence_slots(word))
+    return yes_or_no(text, yes, [*(index for index in found if index in members), about.index], "verify")
+
+
+def _noun_elsewhere(speaker: Speaker, relation: str, anchor: int) -> str | None:
+    """A noun whose objects, if there are any, surely lack this relation to the anchor."""
+    layout = speaker.layout
+    if speaker.chance(0.2):
+        return speaker.absent_noun()
+    words = (speaker.noun(speaker.any_object()) for _ in range(5))
+    return next((w for w in words if not facts.possibly_related(layout, relation, layout.members[w], [anchor])), None)
+
+
+def check_distance(speaker: Speaker) -> Question | None:
+    """ "is the bin far from the desk?", "is it next to the door?". Either is as often true as false."""
+    layout, about, close = speaker.layout, any_subject(speaker), speaker.chance(0.5)
+    if about is None:
+        return None
+    truth = layout.relations["near"].sure[about.index] if close else layout.clearance[about.index] > _FAR
+    others = [i for i in speaker.landmarks([about.index]) if truth[i] and not about.mentions([i])]
+    if not others or not (landmark := speaker.landmark(other := speaker.rng.choice(others))):
+        return None
+    relation = "near" if speaker.chance(0.6) else "far"
+    text = speaker.say(phrases.VERIFY, rest=f"{relation_words(speaker, relation)} {landmark}", **about.slots)
+    return yes_or_no(text, close == (relation == "near"), (about.index, other), "verify")
+
+
 def check_place(speaker: Speaker) -> Question | None:
     layout, about = speaker.layout, any_subject(speaker, place=False)
     if about is None:
@@ -254,14 +295,14 @@ def check_place(speaker: Speaker) -> Question | None:
 
 def which_is_closer(speaker: Speaker) -> Question | None:
     layout = speaker.layout
-    indices = speaker.some(speaker.landmarks(()), 3)
-    texts = [text for index in indices if (text := speaker.landmark(index))]
-    if len(texts) < 3 or label(layout, indices[1]) == label(layout, indices[2]):
+    about, pair = any_subject(speaker), speaker.some(speaker.landmarks(()), 2)
+    texts = [text for index in pair if (text := speaker.landmark(index))]
+    if not about or len(texts) < 2 or about.index in pair or label(layout, pair[0]) == label(layout, pair[1]):
         return None
-    anchor, *pair = indices
+    anchor = about.index
     near, far = sorted(pair, key=lambda index: layout.distance[anchor, index])
     if any(table[anchor, far] < table[anchor, near] + 0.5 for table in (layout.distance, layout.gap)):
         return None
     more, winner = ("closer to", near) if speaker.chance(0.7) else ("farther from", far)
-    text = speaker.say(phrases.WHICH_IS, more=f"{more} {texts[0]}", a=texts[1], b=texts[2])
-    return question(text, labels(layout, [winner]), [winner, anchor], "compare")
+    text = speaker.say(phrases.WHICH_IS, more=f"{more} {about.text}", a=texts[0], b=texts[1])
+    return question(text, labels(layout, [winner]), [winner], "compare")

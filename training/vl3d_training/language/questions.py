@@ -15,7 +15,7 @@ from vl3d_training.room import Question, Room
 _Makers = dict[Callable[[Speaker], Question | None], float]
 
 _FOR_ANY_ROOM: _Makers = {
-    ask_inventory.exists: 18,
+    ask_inventory.exists: 15,
     ask_inventory.count: 14,
     ask_inventory.use: 2,
     ask_inventory.room_type: 1.5,
@@ -30,7 +30,7 @@ _FOR_FURNISHED_ROOMS: _Makers = _FOR_ANY_ROOM | {
     ask_attributes.shape: 3,
     ask_attributes.size: 1.5,
     ask_attributes.subtype: 1,
-    ask_attributes.compare: 2,
+    ask_attributes.compare: 3.5,
     ask_attributes.largest: 0.3,
     ask_attributes.describe_object: 2,
     ask_places.where: 6,
@@ -41,9 +41,11 @@ _FOR_FURNISHED_ROOMS: _Makers = _FOR_ANY_ROOM | {
     ask_places.what_is_beside: 7,
     ask_places.what_is_between: 2,
     ask_places.what_is_in_place: 1,
-    ask_places.check_relation: 4,
+    ask_places.check_relation: 3,
+    ask_places.check_surroundings: 5,
+    ask_places.check_distance: 5,
     ask_places.check_place: 1,
-    ask_places.which_is_closer: 1,
+    ask_places.which_is_closer: 2.5,
     ask_in_context.about_it: 2,
     ask_in_context.and_another: 1.2,
     ask_in_context.situated: 6,

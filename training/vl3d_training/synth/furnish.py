@@ -14,11 +14,13 @@ from vl3d_training.synth.built_ins import Fitter
 from vl3d_training.synth.library import Library, Model, finish_model
 from vl3d_training.synth.plan import Area, Placed, Plan
 from vl3d_training.synth.shapes.fittings import curtain
+from vl3d_training.synth.shell import add_closet
 from vl3d_training.synth.surface import Workshop
 
 ATTEMPTS = 10
 MOST_OBJECTS = 64
 LOOSE = {"box", "bag", "backpack", "basket", "shoes", "clothes", "object", "pillow", "stool", "suitcase", "fan"}
+PROPPED = LOOSE | {"trash can", "plant", "lamp", "guitar", "speaker"}
 # These have no form of their own for a wall.
 PLAIN_ON_WALL = {"picture", "mirror", "whiteboard", "clock", "radiator", "towel", "bag", "backpack", "curtain"}
 CORNERED = {"cabinet", "shelf", "armchair", "desk", "wardrobe"}
@@ -43,8 +45,10 @@ class Furnisher:
         self._built_ins()
         wanted = self._draw(rooms[self.area.kind]["items"], 1)
         # Strays from another kind of room keep the detector from naming an object by its company alone.
-        wanted += self._draw(rooms[rng.choice(list(rooms))]["items"], 0.15)
-        wanted += self._draw(furnishing()["everywhere"], self.clutter)
+        floor = self.area.size.prod()
+        mixed = floor > 18 and rng.random() < 0.3  # A large room often serves two purposes.
+        wanted += self._draw(rooms[rng.choice(list(rooms))]["items"], 0.8 if mixed else 0.15)
+        wanted += self._draw(furnishing()["everywhere"], self.clutter * min(0.6 + floor / 35, 1.6))
         wanted += self._draw(dict.fromkeys(self.library.own_shapes, 1), 0.5)
         for entry in wanted:
             if len(self.plan.placed) < MOST_OBJECTS - 16 and (placed := self._place(entry)):
@@ -65,7 +69,7 @@ class Furnisher:
             model = self._make(str(rng.choice(("clothes/wall", "towel", "bag", "backpack"))))
             place = host.point(rng.normal(0, width / 8), (depth + model.size[1]) / 2 - 0.03, 1.8 - model.size[2])
             self.plan.put(model, place, host.yaw)
-        elif kind in ("chair", "office chair") and rng.random() < 0.25:
+        elif kind in ("chair", "office chair") and rng.random() < 0.4:
             model = self._make("clothes/draped")
             place = host.point(0, 0.08 - depth / 2, height + 0.04 - model.size[2])
             self.plan.put(model, place, host.yaw, host.index)
@@ -86,7 +90,9 @@ class Furnisher:
 
     def _built_ins(self) -> None:
         fitter, placed = Fitter(self.plan, self.area, self.library), []
-        if self.area.kind == "kitchen" or self.rng.random() < 0.04:
+        if self.rng.random() < 0.14:
+            add_closet(self.plan, self.area, self._make(str(self.rng.choice(("wardrobe", "cabinet", "shelf")))))
+        if self.area.kind == "kitchen" or self.rng.random() < (0.12 if self.area.size.prod() > 25 else 0.02):
             fitter.kitchen()
         elif self.area.kind == "bathroom" and self.rng.random() < 0.9:
             if self.rng.random() < 0.5:
@@ -105,6 +111,8 @@ class Furnisher:
         if place == "top":
             supports = [p for p in self.plan.placed if p.model.kind in ("table", "desk", "cabinet", "counter")]
             return self._on_top(model, supports[rng.integers(len(supports))]) if supports else None
+        if not place and kind in PROPPED and rng.random() < 0.4 and (placed := self._against_furniture(model)):
+            return placed
         for _ in range(ATTEMPTS):
             if place in ("free", "ceiling") or kind == "rug" or (not place and kind in LOOSE and rng.random() < 0.4):
                 square = kind in ("table", "desk", "sofa", "rug", "cabinet") and rng.random() < 0.88
@@ -131,10 +139,19 @@ class Furnisher:
                 return self.plan.put(model, position, yaw)
         return None
 
+    def _against_furniture(self, model: Model) -> Placed | None:
+        hosts = [p for p in self.plan.placed if p.position[2] == 0 and p.size[2] > 0.3 and p.model.kind != "door"]
+        for index in self.rng.permutation(len(hosts))[:4]:
+            reach, along = (hosts[index].size + model.size * 0.9) / 2, self.rng.uniform(-0.8, 0.8)
+            x, y = (self.rng.choice((-1, 1)), along) if self.rng.random() < 0.7 else (along, 1)
+            if placed := self._beside(model, hosts[index], x * reach[0], y * reach[1], self.rng.normal(0, 0.25)):
+                return placed
+        return None
+
     def _beside(self, model: Model, host: Placed, x: float, y: float, turn: float = 0, z: float = 0) -> Placed | None:
         position, yaw = host.point(x, y, z), host.yaw + turn
-        # Seats stand closer than their turned boxes would allow.
-        size = model.size * (0.8, 0.8, 1) if "chair" in model.kind else model.size
+        # Seats and loose things stand closer than their turned boxes would allow.
+        size = model.size * (0.8, 0.8, 1) if "chair" in model.kind or model.kind in PROPPED else model.size
         fits = self.plan.fits(self.area, size, position, yaw, (host.index,))
         return self.plan.put(model, position, yaw) if fits else None
 
@@ -153,11 +170,18 @@ class Furnisher:
             if kind == "sofa" and rng.random() < 0.7:
                 reach = rng.uniform(0.25, 0.7) if host.model.outline is None else -rng.uniform(0, 0.3)
                 self._beside(stand, host, rng.normal(0, 0.15), (depth + stand.size[1]) / 2 + reach)
+            if kind == "sofa":
+                self._at_arm(host)
             for side in (-1, 1) if kind == "bed" else ():
                 if rng.random() < 0.6:
                     self._beside(stand, host, side * ((width + stand.size[0]) / 2 + 0.04), (stand.size[1] - depth) / 2)
             if rng.random() < 0.25 and not host.model.outline:
                 self._above(self._make("picture"), host, height + rng.uniform(0.25, 0.5))
+        elif kind == "armchair":
+            if rng.random() < 0.25:
+                rest = self._make("ottoman")
+                self._beside(rest, host, 0, (depth + rest.size[1]) / 2 + rng.uniform(0, 0.3), rng.normal(0, 0.15))
+            self._at_arm(host)
         elif kind == "cabinet" and 0.8 < height < 1.15 and rng.random() < 0.15:
             seat = self._make("stool")
             for x in np.arange(0.25, width, rng.uniform(0.45, 0.7)) - width / 2:
@@ -169,6 +193,13 @@ class Furnisher:
             curtain(cloth, length, 2.0 - hem)
             position = host.point(rng.choice((-1, 1)) * (width - length) / 2, depth / 2, hem)
             self.plan.put(finish_model("curtain", cloth), position, host.yaw)
+
+    def _at_arm(self, seat: Placed) -> None:
+        for side in (-1, 1):
+            if self.rng.random() < 0.35:
+                model = self._make(str(self.rng.choice(("table/side", "table/side", "lamp", "plant"))))
+                x = side * ((seat.size[0] + model.size[0]) / 2 + self.rng.uniform(0, 0.12))
+                self._beside(model, seat, x, self.rng.uniform(-0.3, 0.2) * seat.size[1])
 
     def _seat_round(self, table: Placed) -> None:
         rng, (width, depth, height) = self.rng, table.size
@@ -211,6 +242,6 @@ class Furnisher:
             position = support.point(x[index], y[index], z[index] - 0.02 * soft)
             yaw = support.yaw + rng.normal(0, 0.15 if squared else 1.5)
             beneath = (support.index,) if support.support is None else (support.index, support.support)
-            if self.plan.fits(self.area, size * (0.85, 0.85, 1), position, yaw, beneath):
+            if self.plan.fits(self.area, size * (0.7, 0.7, 1), position, yaw, beneath):
                 return self.plan.put(model, position, yaw, support.index)
         return None

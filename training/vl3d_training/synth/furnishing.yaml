@@ -32,19 +32,19 @@ rooms:
 
 # Added to every room that is not bare.
 everywhere: {radiator/wall: 0.35, trash can: 0.45, box: 0.4, bag: 0.35, object: 1.2, object/wall: 1.0,
-  curtain/wall: 0.12, bag/wall: 0.12, backpack/wall: 0.04, picture/wall: 0.4, lamp: 0.15, plant: 0.1, lamp/ceiling: 0.15, person/free: 0.04}
+  curtain/wall: 0.16, bag/wall: 0.15, backpack/wall: 0.04, picture/wall: 0.4, lamp: 0.18, plant: 0.2, lamp/ceiling: 0.15, person/free: 0.04}
 
 # What stands on what.
 tops:
-  bed: {pillow: 1.8, blanket: 0.3, clothes: 0.25, backpack: 0.06, towel: 0.05, object/top: 0.25, laptop: 0.05}
+  bed: {pillow: 2.2, blanket: 0.3, clothes: 0.25, backpack: 0.06, towel: 0.05, object/top: 0.25, laptop: 0.05}
   sofa: {pillow: 1.4, blanket: 0.25, clothes: 0.1, backpack: 0.06, object/top: 0.1}
-  armchair: {pillow: 0.3, blanket: 0.06}
+  armchair: {pillow: 0.4, blanket: 0.06}
   chair: {clothes: 0.03, backpack: 0.02, pillow: 0.02}
   bench: {pillow: 0.2, bag: 0.15}
   desk: {monitor: 0.9, keyboard: 0.5, laptop: 0.3, lamp/top: 0.35, book: 0.7, cup: 0.35, bottle: 0.3, printer: 0.12,
-    box: 0.2, speaker: 0.08, plant/top: 0.1, object/top: 1.3}
+    box: 0.35, speaker: 0.08, plant/top: 0.1, bag: 0.1, clothes: 0.08, basket: 0.06, object/top: 1.8}
   table: {plant/top: 0.15, vase: 0.12, book: 0.3, cup: 0.3, bottle: 0.3, laptop: 0.12, lamp/top: 0.15, box: 0.12,
-    monitor: 0.06, bag: 0.06, object/top: 0.7}
+    monitor: 0.06, bag: 0.1, clothes: 0.05, object/top: 1.0}
   coffee table: {book: 0.4, plant/top: 0.15, vase: 0.12, cup: 0.25, laptop: 0.06, object/top: 0.7}
   nightstand: {lamp/top: 0.6, book: 0.25, bottle: 0.12, object/top: 0.5}
   cabinet: {tv: 0.3, lamp/top: 0.15, plant/top: 0.25, vase: 0.15, box: 0.25, book: 0.3, printer: 0.1, microwave: 0.05,

@@ -43,7 +43,7 @@ def _dipoles(places: np.ndarray, normals: np.ndarray, extent: np.ndarray) -> np.
     shape = extent.astype(int)
     strides = np.array([shape[1] * shape[2], shape[2], 1])
     poles = np.concatenate([places + normals / 2, places - normals / 2]).astype(np.float32)
-    corner, charge = poles.astype(np.int64), np.repeat(np.float32([1, -1]), len(places))
+    corner, charge = poles.astype(np.int64), np.repeat(np.array([1, -1], np.float32), len(places))
     beyond = np.ascontiguousarray((poles - corner).T, np.float32)
     shares, first, grid = (1 - beyond, beyond), corner @ strides, np.zeros(shape.prod(), np.float32)
     for x, y, z in product((0, 1), repeat=3):

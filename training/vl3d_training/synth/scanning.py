@@ -30,7 +30,7 @@ def scan(plan: Plan, surface: Surface, capture: str) -> tuple[np.ndarray, np.nda
     xyz = surface.xyz[kept]
     # People rarely point a scanner at the top of the walls, skip whole parts of a room, and dark things return less.
     unseen = ripple(rng, xyz, rng.uniform(2.5, 7), 2)
-    reach = rng.triangular(0.85, 2.3, 3.3) + 0.25 * unseen[:, 0]
+    reach = rng.triangular(0.8, 2.5, 3.5) + 0.25 * unseen[:, 0]
     holes = (ripple(rng, xyz, 0.45) + ripple(rng, xyz, 1.3))[:, 0] * 0.7 + 0.4 * (surface.rgb[kept, 1] < 0.15)
     kept = kept[(xyz[:, 2] < reach) & (holes < rng.uniform(1.2, 3.2)) & (unseen[:, 1] < rng.uniform(0.7, 4))]
     surface = Surface(surface.xyz[kept], normal[kept], surface.rgb[kept])
@@ -94,7 +94,7 @@ def _seen(plan: Plan, surface: Surface, capture: str) -> np.ndarray:
         pixel = ((azimuth + math.pi) / PIXEL).astype(np.int32) * ROWS + ((elevation + 1.58) / PIXEL).astype(np.int32)
         facing = np.where(two_sided, np.float32(0.5), -(ray * normal).sum(0) / distance)
         visible = facing > 0.06
-        visible[visible] = ~_occluded(np.flatnonzero(visible), surface, eye, distance, pixel)
+        visible[visible] = ~_occluded(np.flatnonzero(visible), ray, normal, distance, pixel)
         if capture == "single view":
             middle = (plan.areas[0].low + plan.areas[0].size / 2) - eye[:2]
             heading = math.atan2(middle[1], middle[0]) + rng.normal(0, 0.4)
@@ -109,25 +109,25 @@ def _seen(plan: Plan, surface: Surface, capture: str) -> np.ndarray:
 
 
 def _occluded(
-    asked: np.ndarray, surface: Surface, eye: np.ndarray, distance: np.ndarray, pixel: np.ndarray
+    asked: np.ndarray, ray: np.ndarray, normal: np.ndarray, distance: np.ndarray, pixel: np.ndarray
 ) -> np.ndarray:
-    """Whether each asked point lies behind the plane of the nearest point in its pixel.
+    """Whether each asked point lies behind the plane of the nearest point in its pixel. Vectors are (3, N).
 
     What leaks through, such as the wall behind a wardrobe, gives objects away in a manner that no real scan does.
     """
     count = len(distance)
-    keys = np.full(2 * ROWS * ROWS, 2.0**50)
-    np.minimum.at(keys, pixel, np.floor(distance * 1000.0).astype(float) * count + np.arange(count))
+    keys = np.full(2 * ROWS * ROWS, 2**50)
+    np.minimum.at(keys, pixel, (distance * 1000).astype(np.int64) * count + np.arange(count))
     # A surface within arm's reach has fewer points than pixels, so gaps in it are closed.
-    keys = keys.reshape(-1, ROWS)
-    closed = grey_opening(keys, 4)
-    keys = np.where(closed < CLOSE_MM * count, closed, grey_opening(keys, 2))
-    front = keys.ravel()[pixel[asked]].astype(np.int64) % count
+    image = keys.reshape(-1, ROWS)
+    closed = grey_opening(image, 4)
+    image = np.where(closed < CLOSE_MM * count, closed, grey_opening(image, 2))
+    front = (image.ravel() % count)[pixel[asked]]
     doubtful = distance[asked] > distance[front] + 0.03
     asked, front = asked[doubtful], front[doubtful]
-    normal, place = surface.normal[front], surface.xyz[front]
-    behind = ((surface.xyz[asked] - place) * normal).sum(1) * np.sign(((place - eye) * normal).sum(1))
-    doubtful[doubtful] = np.where(normal.any(1), behind > 0.015, distance[asked] > distance[front] + 0.15)
+    facing, ahead = normal.take(front, 1), ray.take(front, 1)
+    behind = ((ray.take(asked, 1) - ahead) * facing).sum(0) * np.sign((ahead * facing).sum(0))
+    doubtful[doubtful] = np.where(facing.any(0), behind > 0.015, distance[asked] > distance[front] + 0.15)
     return doubtful
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import cKDTree
 
-from vl3d_training.synth.library import finish_model
+from vl3d_training.synth.library import Model, finish_model
 from vl3d_training.synth.materials import paint
 from vl3d_training.synth.plan import Area, Plan, Wall
 from vl3d_training.synth.shapes.fittings import curtain
@@ -82,6 +82,13 @@ def _cut(plan: Plan, area: Area, width: float, bottom: float, top: float, clear:
     return None
 
 
+def add_closet(plan: Plan, area: Area, model: Model) -> None:
+    """Storage that is let into a wall, so that little but its front shows."""
+    width, depth, height = model.size
+    if place := _cut(plan, area, width - 0.04, 0, height - 0.02, 0.4):
+        plan.put(model, place[0].point(place[1], plan.rng.uniform(0.03, 0.25) - depth / 2), place[0].yaw)
+
+
 def add_door(plan: Plan, area: Area) -> None:
     w = Workshop(plan.rng)
     width, height = w.uniform(0.68, 1.15) if w.chance(0.9) else w.uniform(1.3, 1.8), w.uniform(1.95, 2.15)
@@ -152,6 +159,11 @@ def add_window(plan: Plan, area: Area) -> None:
         drop = height * min(w.uniform(0.25, 1.5), 1)
         w.sheet((0, 0.04, height - drop), width, drop, paint(w.rng, "linen" if w.chance(0.5) else "white"))
         w.crumple(w.uniform(0.002, 0.015), 0.15)
+    for _ in range(w.count(0, 3) * w.chance(0.5)):  # Glass scatters the sensor's light into ragged patches.
+        patch = w.rng.uniform(0.15, 0.6, 2) * (width, height)
+        base = (w.uniform(-0.5, 0.5) * (width - patch[0]), -w.uniform(0, 0.15), w.uniform(0, height - patch[1]))
+        w.sheet(base, patch[0], patch[1], paint(w.rng, "white" if w.chance(0.6) else "grey"))
+        w.crumple(0.03, 0.3)
     w.block((0, recess / 2 + 0.02, -0.02), (width + 0.05, recess + w.uniform(0, 0.12), 0.03), colour)
     _put_in_wall(plan, "window", w.finish().moved(wall.point(along, -recess, bottom), wall.yaw), wall)
     w.parts = []
@@ -186,7 +198,7 @@ def build_shell(plan: Plan) -> Surface:
     wall_colour, trim = paint(rng, "wall"), paint(rng, "furniture")
     parts = [replace(s, rgb=np.where(s.rgb < 0, -s.rgb, wall_colour)) for s in plan.structure]
     things = np.concatenate([np.zeros((0, 3), np.float32), *(placed.surface.xyz for placed in plan.placed)])
-    has_ceiling = rng.random() < 0.25
+    has_ceiling = rng.random() < 0.6
     for area in plan.areas:
         width, depth = area.size + WALL_THICKNESS
         floor = _panel(rng, width, depth, paint(rng, "floor"))

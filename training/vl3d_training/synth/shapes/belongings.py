@@ -94,11 +94,18 @@ def vase(w: Workshop) -> None:
 def _potted_plant(w: Workshop, height: float) -> None:
     pot, spread, green = min(0.06 + height * 0.1, 0.22), height * w.uniform(0.2, 0.45), paint(w.rng, "leaf")
     _tub(w, (pot, pot), pot * 1.7, "any", 2)
+    broad = w.chance(0.4)
     for _ in range(w.count(6, 14 + int(height * 10))):
         tip = np.append(w.rng.normal(0, spread / 2, 2), w.uniform(height * 0.4, height))
         w.rod((0, 0, pot * 1.5), tip, 0.004, green)
-        leaves = tip + w.rng.normal(0, 1, (int(20 + 40 * height), 3)) * w.rng.uniform(0.01, 0.03 + 0.05 * height, 3)
-        w.add(leaves, np.zeros_like(leaves), green * w.uniform(0.6, 1.4))
+        if broad:
+            w.blob(
+                (0, 0, 0), (w.uniform(0.06, 0.2), w.uniform(0.15, 0.4) * height**0.5, 0.02), green * w.uniform(0.6, 1.4)
+            )
+            w.parts[-1] = w.parts[-1].moved(tip, w.uniform(0, 6.3), w.uniform(-1.4, 1.4))
+        else:
+            leaves = tip + w.rng.normal(0, 1, (int(20 + 40 * height), 3)) * w.rng.uniform(0.01, 0.03 + 0.05 * height, 3)
+            w.add(leaves, np.zeros_like(leaves), green * w.uniform(0.6, 1.4))
 
 
 def plant(w: Workshop) -> None:

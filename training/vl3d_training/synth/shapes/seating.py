@@ -101,7 +101,9 @@ def ottoman(w: Workshop) -> None:
         w.shape = "round"
         w.turned((0, 0, 0), (width / 2, width / 2), [(0.9, 0), (1, height * 0.8), (0.85, height), (0, height)], cover)
     else:
-        w.block((0, 0, 0.04), (width * w.uniform(1, 1.4), width, height - 0.04), cover, w.uniform(0.04, 0.1))
+        length, lift = width * w.uniform(1, 1.5), w.uniform(0.1, height - 0.08) if w.chance(0.4) else 0.04
+        legs(w, length - 0.08, width - 0.08, lift, paint(w.rng, "frame"))
+        w.block((0, 0, lift), (length, width, height - lift), cover, w.uniform(0.04, 0.1))
     w.crumple(0.008, 0.5)
 
 

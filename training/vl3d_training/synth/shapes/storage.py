@@ -29,7 +29,7 @@ def dresser(w: Workshop) -> None:
 
 def wardrobe(w: Workshop) -> None:
     width = w.uniform(0.7, 2.4)
-    _chest(w, width, w.uniform(0.5, 0.66), w.uniform(1.75, 2.3), round(width / 0.5), 1)
+    _chest(w, width, w.uniform(0.5, 0.66), w.uniform(1.75, 2.45), round(width / 0.5), 1)
 
 
 def cabinet(w: Workshop) -> None:

@@ -31,17 +31,24 @@ def _table(w: Workshop, width: float, depth: float, height: float, round_top: bo
         legs(w, width * inset, depth * inset, under, frame, 0.04)
         if w.chance(0.4):
             w.block((0, 0, under - 0.08), (width * inset, depth * inset, 0.08), frame)
-        if height < 0.65 and w.chance(0.4):
+        if height < 0.65 and w.chance(0.3):
             w.block((0, 0, 0.13), (width * inset, depth * inset, 0.02), colour)
 
 
+def side_table(w: Workshop) -> None:
+    w.name, side = "side table", w.uniform(0.35, 0.65)
+    _table(w, side, side * w.uniform(0.8, 1), w.uniform(0.38, 0.72), w.chance(0.45))
+
+
 def table(w: Workshop) -> None:
-    if w.chance(0.25):
-        w.name, side = "side table", w.uniform(0.38, 0.65)
-        _table(w, side, side * w.uniform(0.8, 1), w.uniform(0.38, 0.72), w.chance(0.45))
+    if w.chance(0.2):
+        side_table(w)
         return
-    depth = w.uniform(0.6, 1.25)
-    height = w.uniform(0.9, 1.08) if w.chance(0.06) else w.uniform(0.68, 0.79)
+    if w.chance(0.1):
+        w.name, depth = "bar table", w.uniform(0.45, 0.75)
+        _table(w, depth * w.uniform(1, 4), depth, w.uniform(0.9, 1.15), w.chance(0.2))
+        return
+    depth, height = w.uniform(0.6, 1.25), w.uniform(0.68, 0.79)
     _table(w, depth * w.uniform(1, 2.6), depth, height, w.chance(0.3))
 
 
@@ -81,4 +88,4 @@ def piano(w: Workshop) -> None:
     legs(w, width - 0.08, 0.5, 0.6, colour)
 
 
-BUILDERS = {"table": table, "coffee table": coffee_table, "desk": desk, "piano": piano}
+BUILDERS = {"table": table, "table/side": side_table, "coffee table": coffee_table, "desk": desk, "piano": piano}
