@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+import torch
 
 from vl3d_ros import Box, Cloud, InputError, Status, Turn, Viewer
 from vl3d_ros.geometry.axes import to_z_up
@@ -113,6 +114,24 @@ def test_a_bare_wall_and_floor_hold_nothing(engine):
     scene = engine.perceive(Cloud(xyz))
     assert {engine.ground(scene, f"the {noun}").status for noun in ("chair", "table", "door")} == {Status.NOT_FOUND}
     assert engine.ask(scene, "Is there a chair?").answer == "no"
+
+
+def test_a_large_room_is_read_in_twice_the_detail(engine, bedroom):
+    sides = np.ptp(np.reshape(bedroom.extent, (2, 2)), axis=0)
+    small, large = (engine.perceive(Cloud(bedroom.cloud.xyz * (*side / sides, 1))).detection for side in (4, 7))
+    assert large.tokens.shape[1] == 2 * small.tokens.shape[1]
+    assert large.objects.boxes.shape[1] == 2 * small.objects.boxes.shape[1]
+
+
+def test_a_request_leaves_the_callers_thread_count_alone(engine, scene):
+    threads = torch.get_num_threads()
+    torch.set_num_threads(3)
+    try:
+        engine.ground(scene, "the bed")
+        engine.ask(scene, "Is there a bed?")
+        assert torch.get_num_threads() == 3
+    finally:
+        torch.set_num_threads(threads)
 
 
 def test_without_colour_the_result_says_that_appearance_was_skipped(engine, bedroom):

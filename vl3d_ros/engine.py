@@ -17,7 +17,7 @@ from vl3d_ros.models import checkpoint as checkpoints
 from vl3d_ros.models.detector.outputs import Objects
 from vl3d_ros.models.device import pick_device, quick_dtype
 from vl3d_ros.models.graphs import Graphed, map_tensors
-from vl3d_ros.models.inference import for_inference, inference
+from vl3d_ros.models.inference import for_inference, inference, is_small, one_thread
 from vl3d_ros.models.liba.ranking import Ranking, rank
 from vl3d_ros.models.objects import Labelled
 from vl3d_ros.models.text import Request
@@ -49,6 +49,7 @@ class Engine:
         self.dtype = quick_dtype(device)
         _, *readers = (for_inference(m, device, self.dtype) for m in (detector, grounder, answerer) if m is not None)
         self._perceiver, self.naming = Perceiver(detector, device), Naming(device)
+        self._small = {model: device.type == "cpu" and is_small(model) for model in readers}
         with inference(device, self.dtype):
             self._labels = {model: model.embed_labels(detector.config.classes) for model in readers}
         if grounder is not None:
@@ -106,7 +107,8 @@ class Engine:
             points = scene.room_points
             scene.cache[self.grounder] = self._pyramid(Points(bucketed(points.xyz), bucketed(points.colour)))
         objects, named, notes = self._labelled(scene, scene.detection.objects, self.grounder, request)
-        ranked = self._rank(scene.cache[self.grounder], objects, self._on_device(self.grounder.read([request])))
+        with one_thread(self._small[self.grounder]):
+            ranked = self._rank(scene.cache[self.grounder], objects, self._on_device(self.grounder.read([request])))
         return Ranking.of(ranked), named, notes
 
     @_inferring
@@ -121,8 +123,9 @@ class Engine:
         request = request if model.config.distinct else replace(request, open_noun=None)
         objects, named, notes = self._labelled(scene, model.objects_of(scene.detection), model, request)
         said = self._on_device(model.read([request]))
-        compressed = self._compress(scene.cache[model], objects, said)
-        written = model.language_model.generate(compressed.prefix, said.tokens, model.config.max_answer_tokens)
+        with one_thread(self._small[model]):
+            compressed = self._compress(scene.cache[model], objects, said)
+            written = model.language_model.generate(compressed.prefix, said.tokens, model.config.max_answer_tokens)
         chances = compressed.evidence[0].sigmoid().tolist() if model.config.distinct and model.object_reader else []
         evidence = [
             replace(slot, score=chance, label=named.get(index, slot.label))

@@ -17,6 +17,7 @@ from vl3d_ros.models.compressor_qa.config import AnswererConfig
 from vl3d_ros.models.compressor_qa.query_fusion import QueryFusion
 from vl3d_ros.models.compressor_qa.three_ur_llm import ThreeURLLM
 from vl3d_ros.models.detector.config import DetectorConfig
+from vl3d_ros.models.detector.outputs import Objects
 from vl3d_ros.models.detector.three_detr import ThreeDETR
 from vl3d_ros.models.graphs import map_tensors
 from vl3d_ros.models.liba.config import LibaConfig, VipConfig
@@ -34,6 +35,7 @@ from vl3d_training.synth.rooms import generate_room
 from vl3d_training.tasks.answering import Answering
 from vl3d_training.tasks.detecting import Detecting
 from vl3d_training.tasks.grounding import Grounding
+from vl3d_training.tasks.simulation import mislabelled
 
 DETECTOR = DetectorConfig(
     KINDS,
@@ -195,6 +197,24 @@ def test_query_fusion_ranks_each_sample_by_its_own_scores():
     fusion, objects = QueryFusion(4), torch.randn(2, 3, 4)
     fused = fusion(torch.zeros(2, 2, 4), objects, torch.tensor([[0.9, 0.1, 0.5], [0.1, 0.9, 0.2]]))
     torch.testing.assert_close(fused, fusion.projection(torch.stack([objects[0, [0, 2]], objects[1, [1, 2]]])))
+
+
+def test_mislabelling_gives_a_share_of_objects_a_lookalikes_class_or_none():
+    torch.manual_seed(0)
+    kinds, classes = torch.arange(4).expand(300, -1), ("cup", "bottle", "bed", "sofa", "object")
+    boxes = torch.tensor([0.1, 0.12, 2.0, 1.9])[:, None].expand(300, 4, 6)
+    beliefs = torch.nn.functional.one_hot(kinds, 5).float()
+    found = mislabelled(Objects(boxes, torch.ones(300, 4), beliefs, boxes[..., :4], boxes), classes, 0.2).classes
+    torch.testing.assert_close(found.sum(-1), torch.ones(300, 4))
+    wrong = found.argmax(-1) != kinds
+    assert wrong.float().mean() == pytest.approx(0.2, abs=0.05)
+    pairs = set(zip(kinds[wrong].tolist(), found.argmax(-1)[wrong].tolist(), strict=True))
+    assert pairs == {(0, 1), (1, 0), (2, 3), (3, 2), *((kind, 4) for kind in range(4))}
+
+
+def test_quotation_marks_are_not_read_but_apostrophes_are():
+    text = "What's on 'the smallest box', or on \u201cthe child's bed\u201d?"
+    assert Request.of(text, None, (), ()).text == "what's on the smallest box, or on the child's bed?"
 
 
 def edit_config(folder, change):

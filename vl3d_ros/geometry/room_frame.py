@@ -55,12 +55,12 @@ class RoomFrame:
 
 
 def survey(xyz: Tensor) -> Tensor:
-    """Of (N, 3) z-up points: the floor's height, the walls' yaw within an eighth of a turn, and the longer side."""
+    """Of (N, 3) z-up points: the floor's height, the walls' yaw within an eighth of a turn, and the two sides."""
     xyz = gather(xyz[None], voxel_order(xyz[None], SURVEY_POINTS))[0]
     floor = floor_height(xyz[:, 2])
     yaw = _wall_yaw(xyz[:, :2], (xyz[:, 2] > floor + 0.15).float())
     turned = torch.view_as_real(torch.complex(xyz[:, 0], xyz[:, 1]) * torch.complex(yaw.cos(), -yaw.sin()))
-    return torch.stack([floor, yaw, floor_extent(turned[None]).diff(dim=1).max()])
+    return torch.stack([floor, yaw, *floor_extent(turned[None]).diff(dim=1)[0, 0]])
 
 
 def floor_extent(xyz: Tensor) -> Tensor:

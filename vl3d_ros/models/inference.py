@@ -14,6 +14,7 @@ from torch.nn.utils.fusion import fuse_linear_bn_eval
 from vl3d_ros.geometry.operators import use_reference
 
 Model = TypeVar("Model", bound=nn.Module)
+SMALL_MODEL = 100e6  # Parameters.
 
 
 def for_inference(model: Model, device: torch.device, dtype: torch.dtype) -> Model:
@@ -29,6 +30,23 @@ def inference(device: torch.device, dtype: torch.dtype) -> Iterator[None]:
     """No gradients, and matrix products in the precision that `for_inference` stored the weights in."""
     with torch.inference_mode(), torch.autocast(device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
         yield
+
+
+def is_small(model: nn.Module) -> bool:
+    """Whether each of its operations on one sentence takes less time than waking a second thread for it."""
+    return sum(parameter.numel() for parameter in model.parameters()) < SMALL_MODEL and not use_reference()
+
+
+@contextmanager
+def one_thread(wanted: bool) -> Iterator[None]:
+    if not wanted or (threads := torch.get_num_threads()) == 1:
+        yield
+        return
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def _simplify(module: Any, dtype: torch.dtype, from_hub: bool = False) -> None:

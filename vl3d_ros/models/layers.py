@@ -66,12 +66,14 @@ def _rotate(x: Tensor, angles: Tensor) -> Tensor:
 
 def _attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Tensor:
     large = query.shape[2] * key.shape[2] >= 1 << 16
-    if not (large and use_cpu_form(query) and query.dtype == torch.bfloat16 and len(query) == 1):
+    if not (large and use_cpu_form(query) and query.dtype == torch.bfloat16):
         return functional.scaled_dot_product_attention(query, key, value, mask)
     # The CPU's fused attention gains nothing from bfloat16, while its plain matrix products do.
-    bias = query.new_zeros(()) if mask is None else ((mask[0, 0].view(torch.uint8).to(query.dtype) - 1) * 1e30)
-    scale, heads = query.shape[-1] ** -0.5, zip(query[0], key[0], value[0], strict=True)
-    return torch.stack([torch.addmm(bias, q, k.T, alpha=scale).softmax(-1) @ v for q, k, v in heads])[None]
+    scale, mixed = query.shape[-1] ** -0.5, []
+    for index, heads in enumerate(zip(query, key, value, strict=True)):
+        bias = query.new_zeros(()) if mask is None else (mask[index, 0].view(torch.uint8).to(query.dtype) - 1) * 1e30
+        mixed += [torch.addmm(bias, q, k.T, alpha=scale).softmax(-1) @ v for q, k, v in zip(*heads, strict=True)]
+    return torch.stack(mixed).unflatten(0, query.shape[:2])
 
 
 class Attention(nn.Module):

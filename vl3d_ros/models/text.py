@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -19,6 +20,8 @@ from vl3d_ros.requests import Turn, Viewer
 
 PAD_TO = 16  # Lengths are rounded up, so that a few CUDA graphs serve all sentences.
 REMEMBERED_TURNS = 2
+# A quotation mark changes how the word beside it splits into tokens. An apostrophe within a word stays.
+_QUOTE = re.compile(r"(?<!\w)['\"\u2018\u201c](?=\w)|(?<=[\w.?])['\"\u2019\u201d](?!\w)")
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,7 @@ class Request:
 
     @staticmethod
     def of(text: str, viewer: Viewer | None, history: Sequence[Turn], nouns: tuple[str, ...]) -> Request:
-        text = text.lower()
+        text = _QUOTE.sub("", text.lower())
         graph = parse(text)
         head = graph.nodes[0].head
         words = text[head[0] : head[1]].split()

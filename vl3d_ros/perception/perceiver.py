@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,8 @@ SMALLEST_BUCKET = 1 << 15
 class Perceiver:
     def __init__(self, detector: Any, device: torch.device) -> None:
         self.classes, self.device = detector.config.classes, device
+        dense = getattr(detector.config, "dense", None)
+        self._doubled_above = dense.doubled_above if dense else math.inf
         self._survey = Graphed(survey)
         self._detect = Graphed(detector.detect) if getattr(detector, "static_shapes", True) else detector.detect
 
@@ -35,23 +38,23 @@ class Perceiver:
             raise InputError("the cloud is empty: it has no points, or none that are finite")
         upright = to_z_up(up)
         middle, xyz, colour = self._upload(cloud)
-        floor, yaw, side = self._survey(bucketed(_turned(xyz, upright)[None])[0]).tolist()
+        floor, yaw, width, depth = self._survey(bucketed(_turned(xyz, upright)[None])[0]).tolist()
         x, y, z = (upright @ middle).tolist()
         frame = RoomFrame(up, (x, y, z + floor), 0.0 if aligned else yaw)
         frame = frame.steadied(previous.frame) if previous else frame
         points = Points((_turned(xyz, frame.rotation) + xyz.new_tensor(frame.to_room(middle)))[None], colour[None])
 
         tiles: Tiles = {}
-        if side <= LARGEST_ROOM:
-            detection = self.detect(points)
+        if max(width, depth) <= LARGEST_ROOM:
+            detection = self.detect(points, 2) if width * depth > self._doubled_above else self.detect(points)
         else:
             known = previous.tiles if previous and previous.frame == frame else {}
             detection, tiles = detect_in_tiles(points, self.detect, known)
         slots, tracks = self._describe(detection.objects, frame, previous.tracks if previous else Tracks())
         return Scene(cloud, frame, slots, points, detection, tracks, tiles)
 
-    def detect(self, points: Points) -> Detection:
-        return self._detect(Points(bucketed(points.xyz), bucketed(points.colour)))
+    def detect(self, points: Points, *detail: int) -> Detection:
+        return self._detect(Points(bucketed(points.xyz), bucketed(points.colour)), *detail)
 
     def _upload(self, cloud: Cloud) -> tuple[np.ndarray, Tensor, Tensor]:
         """The cloud's middle, its points about that, which float32 can hold wherever they are, and their colours."""

@@ -85,7 +85,7 @@ def squared_to_walls(cloud: Cloud) -> Cloud:
     from vl3d_ros.geometry.room_frame import RoomFrame, survey
 
     x, y, z = np.median(cloud.xyz, 0).tolist()
-    floor, yaw, _ = survey(torch.from_numpy(cloud.xyz - (x, y, z)).float()).tolist()
+    floor, yaw, *_ = survey(torch.from_numpy(cloud.xyz - (x, y, z)).float()).tolist()
     return Cloud(RoomFrame("z", (x, y, z + floor), yaw).to_room(cloud.xyz), cloud.rgb)
 
 

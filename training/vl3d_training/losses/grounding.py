@@ -47,8 +47,8 @@ def grounding_losses(
     roles = gather(truth.roles, assigned.clamp(min=0)) * ((assigned >= 0) & real)[..., None]
     overlap = iou(last.boxes.detach(), boxes)
     # Among detected boxes, one that misses its object is wrong. Seeds alone have yet to learn to hit anything.
-    detected = output.selection.objects.shape[1] + output.selection.chosen.shape[1] == last.boxes.shape[1]
-    detected &= output.selection.objects.shape[1] > 0
+    objects, count = output.selection.objects.shape[1], output.selection.chosen.shape[1]
+    detected = objects > 0 and objects + count == last.boxes.shape[1]
     earned = roles * (overlap / RIGHT_IOU).clamp(0 if detected else 0.5, 1)[..., None].square()
 
     boxed = roles.any(-1).float() * (overlap > 0.1 if detected else 1)
@@ -56,7 +56,6 @@ def grounding_losses(
         _role_losses(layer, earned, real, truth) | box_losses(layer.boxes, boxes, boxed) for layer in output.layers
     ]
     losses = mean_over_layers(layers) | _alignment_losses(last.states, output.text, heads, sentences, earned, real)
-    count = output.selection.chosen.shape[1]
     proposed = box_losses(output.proposals[:, -count:], boxes[:, -count:], roles[:, -count:].any(-1).float())
     right = (roles[..., 0] & (overlap >= RIGHT_IOU)).sum(1)
     verdict = torch.stack([right > 0, right > 1, truth.plural], 1).float()
@@ -66,8 +65,12 @@ def grounding_losses(
         "seeds": _seed_loss(output.selection.logits, seeds, truth),
         "scene_text": scene_text_loss(output.levels, heads, sentences.said.tokens.mask, rooms),
     }
-    if output.selection.language_loss is not None:
-        losses["language_model"] = output.selection.language_loss
+    if attributes := output.selection.attributes:
+        fit = torch.cat([attributes.fit[:, :objects], gather(attributes.fit[:, objects:], output.selection.chosen)], 1)
+        wrong = bce(fit[:, -real.shape[1] :], earned[..., 1], reduction="none") * real
+        losses["attributes"] = weighted(wrong.sum(1), truth.complete.float())
+        if attributes.language_loss is not None:
+            losses["language_model"] = attributes.language_loss
     return losses
 
 

@@ -75,7 +75,7 @@ class Answering(Reading):
     WEIGHTS: ClassVar[dict[str, float]] = {"answer": 1.0, "spelling": 0.0, "evidence": 0.5, "blind_share": 0.0}
 
     def __init__(self, model: Any, detector: Any, stage: Stage, weights: dict[str, float]) -> None:
-        super().__init__(model, detector)
+        super().__init__(model, detector, stage)
         self.weights = weights
         self.collate = AnsweringCollator(model.read, model.config, detector.config, stage)
 

@@ -86,13 +86,13 @@ def _renamed(text: str, nouns: tuple[str, ...], rng: random.Random) -> str:
 
 class Grounding(Reading):
     WEIGHTS: ClassVar[dict[str, float]] = {
-        **{"target": 0.6, "ranking": 1.0, "roles": 0.3, "verdict": 0.3},
+        **{"target": 0.6, "ranking": 1.0, "roles": 0.3, "verdict": 0.3, "attributes": 0.15},
         **{"centre": 0.5, "size": 0.2, "giou": 0.5, "proposal": 0.05, "seeds": 0.3},
         **{"position_alignment": 0.05, "semantic_alignment": 0.1, "scene_text": 0.01, "language_model": 0.05},
     }
 
     def __init__(self, model: Any, detector: Any, stage: Stage) -> None:
-        super().__init__(model, detector)
+        super().__init__(model, detector, stage)
         self.given_boxes = stage.given_boxes
         self.collate = GroundingCollator(model.read, model.config, detector.config, stage)
 

@@ -19,7 +19,7 @@ from vl3d_ros.models.text import Request
 from vl3d_training.batches import box_rows
 from vl3d_training.recipe import Stage
 from vl3d_training.room import Question, Reference, Room
-from vl3d_training.tasks.simulation import simulated_objects
+from vl3d_training.tasks.simulation import mislabelled, simulated_objects
 
 Text = TypeVar("Text", Reference, Question)
 LENGTH_BANDS = 4
@@ -59,8 +59,9 @@ def _length(text: Reference | Question) -> int:
 class Reading(nn.Module):
     labels: Tensor
 
-    def __init__(self, model: Any, detector: Any) -> None:
+    def __init__(self, model: Any, detector: Any, stage: Stage) -> None:
         super().__init__()
+        self.mislabelled_share = stage.mislabelled_share
         self.model, self.detector = model, detector.requires_grad_(False)
         self.register_buffer("labels", model.embed_labels(detector.config.classes), persistent=False)
 
@@ -80,6 +81,8 @@ class Reading(nn.Module):
         Rendering views for the image-text model would be far too slow here, so its scores are drawn at random: mostly
         high on the boxes of the noun, and now and then wrongly high on another.
         """
+        if self.training and self.mislabelled_share:
+            objects = mislabelled(objects, self.detector.config.classes, self.mislabelled_share)
         boxes, scores, colours = objects.boxes[rooms], objects.scores[rooms], objects.colours[rooms]
         right = pairwise_iou(boxes, bearers).amax(-1) > 0.25
         chance, noise = torch.rand(2, *scores.shape, device=scores.device)

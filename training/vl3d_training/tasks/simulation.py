@@ -6,15 +6,18 @@ Language and spatial reasoning can be learned from these at a fraction of the co
 from __future__ import annotations
 
 import random
+from dataclasses import replace
 
 import numpy as np
+import torch
 
 from vl3d_ros.models.detector.outputs import Objects
 from vl3d_training.batches import box_rows, padded
 from vl3d_training.kinds import UNKNOWN
 from vl3d_training.room import Room
 
-MISSED_SHARE, FALSE_BOXES = 0.03, 4
+MISSED_SHARE, FALSE_BOXES = 0.03, 10
+NAMELESS_SHARE = 0.35
 
 
 def simulated_objects(rooms: list[Room], classes: tuple[str, ...], width: int, seed: random.Random) -> Objects:
@@ -23,6 +26,25 @@ def simulated_objects(rooms: list[Room], classes: tuple[str, ...], width: int, s
     columns = zip(*(_simulate(room, classes, rng) for room in rooms), strict=True)
     boxes, scores, beliefs, colours = (padded([rows.astype(np.float32) for rows in column], 0) for column in columns)
     return Objects(boxes, scores, beliefs, colours, boxes.new_zeros(*scores.shape, width)).best(scores.shape[1])
+
+
+def mislabelled(objects: Objects, classes: tuple[str, ...], share: float) -> Objects:
+    """Some objects pass for the other kind that is nearest in size and height, or for no kind in particular.
+
+    Each room has a share of its own, so that many stay as they were.
+    """
+    boxes, beliefs = objects.boxes.flatten(0, 1), objects.classes.flatten(0, 1)
+    sides = (boxes[:, 3:] + 0.1).log()
+    looks, kinds = torch.stack([*sides[:, :2].aminmax(dim=1), sides[:, 2], boxes[:, 2]], 1), beliefs.argmax(-1)
+    unfit = (kinds[:, None] == kinds) | (objects.scores.flatten() < 0.3)
+    distance = torch.cdist(looks, looks)
+    wrong = beliefs[(distance + 0.3 * torch.rand_like(distance) + 99 * unfit).argmin(1)].view_as(objects.classes)
+    chosen, nameless, doubt = torch.rand(3, *objects.scores.shape, 1, device=boxes.device)
+    if UNKNOWN in classes:
+        unknown = torch.arange(len(classes), device=boxes.device) == classes.index(UNKNOWN)
+        wrong = torch.where(nameless < NAMELESS_SHARE, unknown.type_as(wrong), wrong)
+    chosen = chosen < 3 * share * torch.rand_like(chosen[:, :1]).square()
+    return replace(objects, classes=objects.classes.lerp(wrong, (chosen * (1 - 0.5 * doubt**3)).type_as(wrong)))
 
 
 def _simulate(room: Room, classes: tuple[str, ...], rng: np.random.Generator) -> tuple[np.ndarray, ...]:
@@ -42,4 +64,4 @@ def _simulate(room: Room, classes: tuple[str, ...], rng: np.random.Generator) ->
     if room.cloud.rgb is not None:
         rgb = [item.colour or (128, 128, 128) for item in room.objects] + room.cloud.rgb[:FALSE_BOXES].tolist()
         colours = np.column_stack([np.array(rgb) / 255 + rng.normal(0, 0.01, (count, 3)), np.ones(count)]).clip(0, 1)
-    return boxes, np.append(sure, 0.02 + 0.5 * rng.random(FALSE_BOXES) ** 4), beliefs, colours
+    return boxes, np.append(sure, 0.02 + 0.6 * rng.random(FALSE_BOXES) ** 6), beliefs, colours

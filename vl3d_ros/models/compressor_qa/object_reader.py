@@ -21,12 +21,12 @@ class ObjectReader(nn.Module):
         self.to_objects = nn.ModuleList(SpatialAttention(*sizes) for _ in layers)
         self.feed_forwards = nn.ModuleList(FeedForward(width, config.hidden, config.dropout) for _ in layers)
         self.norm, self.evidence = nn.LayerNorm(width), mlp(width, width // 2, 1)
-        self.tally = nn.Linear(2 * (LARGEST_COUNT + 1) + width, width)
+        self.tally = nn.Linear(2 * (LARGEST_COUNT + 1), width)
 
     def forward(
         self, x: Tensor, real: Tensor, pairs: Tensor, text: Tensor, mask: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """The (Q, K, D) objects, their (Q, K) logits of being evidence, and a (Q, 1, D) summary of that evidence."""
+        """The (Q, K, D) objects, their (Q, K) logits of being evidence, and a (Q, 1, D) count of that evidence."""
         for to_text, to_objects, feed_forward in zip(self.to_text, self.to_objects, self.feed_forwards, strict=True):
             x = feed_forward(to_objects.relate(to_text(x, text, mask), None, real, pairs))  # type: ignore[operator]
         x = self.norm(x)
@@ -35,5 +35,4 @@ class ObjectReader(nn.Module):
         belief = logits.detach()
         counts = torch.stack([belief.sigmoid().sum(1), (4 * belief).sigmoid().sum(1)], 1).clamp(max=LARGEST_COUNT)
         nearness = (1 - (counts[..., None] - torch.arange(LARGEST_COUNT + 1, device=x.device)).abs()).relu()
-        gist = (belief.softmax(1)[:, None].type_as(x) @ x)[:, 0]
-        return x, logits, self.tally(torch.cat([6 * nearness.flatten(1).type_as(gist), gist], 1))[:, None]
+        return x, logits, self.tally(6 * nearness.flatten(1).type_as(x))[:, None]

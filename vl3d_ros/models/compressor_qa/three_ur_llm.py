@@ -90,7 +90,9 @@ class ThreeURLLM(nn.Module):
             tokens, evidence, tally = self.object_reader(tokens, real, pairs * self.config.position, text, mask)
             queries = queries + tally
         if self.query_fusion:
-            queries = self.query_fusion(queries, tokens, objects.scores * real)
+            # The paper ranks objects by certainty. Where they have read the question, relevance is the better order.
+            standing = objects.scores if evidence is None else evidence.detach().softmax(1)
+            queries = self.query_fusion(queries, tokens, standing * real)
 
         context = [self.scene_in(_unit(scene.tokens).type_as(text))]
         if self.inventory:

@@ -28,7 +28,8 @@ class MaskedEncoder(nn.Module):
         if (split := self.config.downsample_after) is None:
             return xyz, self._attend(xyz, tokens, range(len(self.attentions)))
         dtype, tokens = tokens.dtype, self._attend(xyz, tokens, range(split))
-        centres = xyz[:, : self.config.downsampling.centres]  # Sampling is nested, so this is the coarser sample.
+        count = xyz.shape[1] * self.config.downsampling.centres // self.config.abstraction.centres
+        centres = xyz[:, :count]  # Sampling is nested, so this is the coarser sample.
         tokens = self.downsampling(self.downsampling.group(centres, xyz), tokens).to(dtype)
         return centres, self._attend(centres, tokens, range(split, len(self.attentions)))
 

@@ -41,9 +41,11 @@ class ThreeDETR(nn.Module):
         self.queries = ProposedQueries(config) if config.dense else SampledQueries(config)
         self.decoder = QueryDecoder(config)
 
-    def forward(self, cloud: Points) -> DetectorOutput:
-        config = self.config
-        point_index, centre_index = sample(cloud.xyz, config.sampling)
+    def forward(self, cloud: Points, detail: int = 1) -> DetectorOutput:
+        """`detail` multiplies the numbers of points, tokens and objects."""
+        config, usual = self.config, self.config.sampling
+        sampling = replace(usual, points=detail * usual.points, centres=detail * usual.centres)
+        point_index, centre_index = sample(cloud.xyz, sampling)
         points, centres = cloud.take(point_index), cloud.take(centre_index)
         groups = self.abstraction.group(centres.xyz, points.xyz)
         fine = self.abstraction(groups, point_features(points) if config.colour else None)
@@ -56,7 +58,7 @@ class ThreeDETR(nn.Module):
                 fine = layer(fine, centres.xyz, neighbours)
             xyz, tokens = self.encoder(centres.xyz, fine)
             dense = self.dense_head(centres.xyz, fine, neighbours, xyz, tokens)
-            proposals = vote(dense, centres.colour, neighbours, config.queries)
+            proposals = vote(dense, centres.colour, neighbours, detail * config.queries)
             states = self.decoder(self.queries.seed(xyz, tokens, proposals))
             layers = [self.queries.predict(state, proposals) for state in self._wanted(states)]
             colours = proposals.colours
@@ -72,11 +74,11 @@ class ThreeDETR(nn.Module):
         queries = Objects(layers[-1].boxes, scores, classes, colours, states[-1])
         if config.boxes_from == "dense":
             queries = replace(proposals, features=states[-1])
-        detection = Detection(xyz, tokens, queries, queries.distinct(config.objects, config.suppression_iou))
+        detection = Detection(xyz, tokens, queries, queries.distinct(detail * config.objects, config.suppression_iou))
         return DetectorOutput(detection, layers, dense, centre_index)
 
-    def detect(self, cloud: Points) -> Detection:
-        return self(cloud).detection
+    def detect(self, cloud: Points, detail: int = 1) -> Detection:
+        return self(cloud, detail).detection
 
     def _wanted(self, states: list[Tensor]) -> list[Tensor]:
         """Only the loss reads the earlier layers."""

@@ -87,7 +87,10 @@ class LIBA(nn.Module):
         if self.object_embedding:
             boxes = self.object_embedding(objects, pyramid.extent, said, self.text_encoder.table(said.tokens.ids), text)
             nearness = (-8 * torch.cdist(objects.boxes[..., :3], pyramid.xyz).square()).softmax(-1)
-            boxes = boxes + 0.3 * nearness.type_as(seeds) @ seeds
+            around = [0.3 * nearness.type_as(scale) @ scale for scale in (seeds, low, middle, high)]
+            if self.lcom:  # A detected box is modulated like a seed, with the three scales of the points round it.
+                boxes = boxes + self.lcom(boxes + around[1], around[2], boxes + around[3], text, mask)
+            boxes = boxes + around[0]
         selection = self.llm_hqs(boxes, seeds, text, sentences, names)
 
         queries, proposals, streams = self._queries(selection, pyramid, objects, sentences, seeds, text)

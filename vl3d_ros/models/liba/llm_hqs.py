@@ -12,7 +12,7 @@ from vl3d_ros.models.layers import mlp
 from vl3d_ros.models.liba.config import LibaConfig
 from vl3d_ros.models.liba.lsgk import LSGK
 from vl3d_ros.models.liba.sentences import Sentences
-from vl3d_ros.models.liba.vip_llm import ViPLLM
+from vl3d_ros.models.liba.vip_llm import Attributes, ViPLLM
 from vl3d_ros.models.text import Tokens
 
 
@@ -24,7 +24,7 @@ class Selection:
     seeds: Tensor
     logits: Tensor
     chosen: Tensor
-    language_loss: Tensor | None
+    attributes: Attributes | None
 
 
 class LLMHQS(nn.Module):
@@ -38,9 +38,10 @@ class LLMHQS(nn.Module):
     def forward(
         self, objects: Tensor, seeds: Tensor, text: Tensor, sentences: Sentences, names: Tokens | None
     ) -> Selection:
-        candidates, loss = torch.cat([objects, seeds], 1), None
+        candidates, attributes = torch.cat([objects, seeds], 1), None
         if self.vip_llm:
-            candidates, loss = self.vip_llm(candidates, seeds, sentences.prompt, names)
+            attributes = self.vip_llm(candidates, seeds, sentences.prompt, names)
+            candidates = attributes.candidates
         if self.lsgk:
             candidates = self.lsgk(candidates, text, sentences)
         objects, seeds = candidates.split((objects.shape[1], seeds.shape[1]), 1)
@@ -52,4 +53,4 @@ class LLMHQS(nn.Module):
         chosen = logits.topk(self.config.queries)[1]
         if self.config.selection == "random":  # The seeds' own order owes nothing to the objects or the sentence.
             chosen = torch.arange(self.config.queries, device=seeds.device).expand_as(chosen)
-        return Selection(objects, seeds, logits, chosen, loss)
+        return Selection(objects, seeds, logits, chosen, attributes)

@@ -2,18 +2,31 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from vl3d_ros.models.layers import Attention, mlp
+from vl3d_ros.models.layers import Attention, mlp, zeroed
 from vl3d_ros.models.liba.config import VipConfig
 from vl3d_ros.models.pretrained import frozen_model
 from vl3d_ros.models.text import Tokens
 
 INSTRUCTION = " The object to be referred is"
+
+
+@dataclass(frozen=True)
+class Attributes:
+    """The attribute-aware `candidates` V_a, and the (Q, N) logits that each is of the kind meant.
+
+    There is a `language_loss` if the referents' names were given.
+    """
+
+    candidates: Tensor
+    fit: Tensor
+    language_loss: Tensor | None
 
 
 class ViPLLM(nn.Module):
@@ -39,12 +52,11 @@ class ViPLLM(nn.Module):
         # <GROUND> is one more row of the vocabulary. It is kept apart so that the rest can stay frozen.
         self.ground_token = nn.Parameter(table.mean(0) + 0.1 * torch.randn_like(table[0]))
         self.prefix_queries = nn.Parameter(torch.randn(config.prefix, width))
-        self.pool, self.to_ground = Attention(width, heads), Attention(width, heads)
+        self.pool = Attention(width, heads)
         self.to_llm, self.from_llm = mlp(width, width, table.shape[1]), mlp(table.shape[1], width, width)
         self.norm = nn.LayerNorm(width)
-        # Softmax over a lone key is constant, so a candidate chooses between g_a and this.
-        self.other = nn.Parameter(torch.randn(width))
-        self.gate = nn.Parameter(torch.zeros(width))
+        self.asking = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, width))
+        self.telling = zeroed(nn.Sequential(nn.Linear(width, width)))  # So it can join a model that is trained.
 
     def merge_lora(self) -> None:
         """Fold the adapters into the frozen weights, for inference only."""
@@ -54,10 +66,7 @@ class ViPLLM(nn.Module):
                     child.merge()
                     setattr(module, name, child.get_base_layer())
 
-    def forward(
-        self, candidates: Tensor, seeds: Tensor, prompt: Tokens, names: Tokens | None
-    ) -> tuple[Tensor, Tensor | None]:
-        """The attribute-aware candidates V_a, and the language-model loss if the referents' `names` are given."""
+    def forward(self, candidates: Tensor, seeds: Tensor, prompt: Tokens, names: Tokens | None) -> Attributes:
         count, table = len(seeds), self.llm.get_input_embeddings()
         prefix = 0.2 * self.to_llm(self.pool(self.prefix_queries.expand(count, -1, -1), seeds))
         ending = torch.cat([table(self.instruction), self.ground_token[None]]).expand(count, -1, -1)
@@ -70,9 +79,10 @@ class ViPLLM(nn.Module):
             inputs_embeds=embedded, attention_mask=mask, position_ids=real.cumsum(1) - 1, use_cache=False
         ).last_hidden_state
         ground = self.norm(self.from_llm(functional.layer_norm(hidden[:, ground_at], hidden.shape[-1:])))
-        attended = self.to_ground(candidates, torch.stack([ground, self.other.type_as(ground).expand_as(ground)], 1))
+        # Softmax over a lone key is constant, so each candidate attends either to g_a or to nothing.
+        fit = (self.asking(candidates) @ ground[..., None]) * ground.shape[-1] ** -0.5 - 2
         loss = None if names is None else self._language_loss(hidden[:, ground_at - 1 : -1], names)
-        return candidates + self.gate * (attended - candidates), loss
+        return Attributes(candidates + fit.sigmoid() * self.telling(ground)[:, None], fit[..., 0].float(), loss)
 
     def _language_loss(self, hidden: Tensor, names: Tokens) -> Tensor:
         """Eq. 5, over <GROUND> and the name after it."""
