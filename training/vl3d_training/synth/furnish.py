@@ -49,7 +49,7 @@ class Furnisher:
         mixed = floor > 18 and rng.random() < 0.3  # A large room often serves two purposes.
         wanted += self._draw(rooms[rng.choice(list(rooms))]["items"], 0.8 if mixed else 0.15)
         wanted += self._draw(furnishing()["everywhere"], self.clutter * min(0.6 + floor / 35, 1.6))
-        wanted += self._draw(dict.fromkeys(self.library.own_shapes, 1), 0.5)
+        wanted[:0] = self._draw(dict.fromkeys(self.library.own_shapes, 1), 0.5)  # First, while there is room.
         for entry in wanted:
             if len(self.plan.placed) < MOST_OBJECTS - 16 and (placed := self._place(entry)):
                 self._accompany(placed)
