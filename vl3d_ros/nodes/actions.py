@@ -18,7 +18,8 @@ from vl3d_ros.nodes.running import Waiter
 from vl3d_ros.nodes.subscriptions import subscribe
 
 REPLY_TIMEOUT = 10.0
-KEEP_RESULTS = 60  # Seconds. Humble's default is 15 minutes, and a result may hold points.
+# Seconds. Humble's default is 15 minutes, but a result may hold points and each status message lists every goal kept.
+KEEP_RESULTS = 10
 
 
 class RequestError(Vl3dError):
@@ -144,7 +145,7 @@ class Caller:
         if cancelled():
             raise RequestError(Status.CANCELLED, "the request was cancelled")
         sent = self._client.send_goal_async(goal, feedback_callback=lambda message: on_feedback(message.feedback))
-        sent.add_done_callback(self._waiter.poke)
+        sent.add_done_callback(self._waiter.check)
         if not await self._waiter.until(sent.done, REPLY_TIMEOUT):
             # A goal that is accepted after all must not run unwatched.
             sent.add_done_callback(lambda late: late.result().accepted and late.result().cancel_goal_async())
@@ -158,7 +159,7 @@ class Caller:
         """None if the caller gave up first. It asks again now and then, as a restarted server only says so if asked."""
         while not giving_up():
             asked = handle.get_result_async()
-            asked.add_done_callback(self._waiter.poke)
+            asked.add_done_callback(self._waiter.check)
             await self._waiter.until(lambda asked=asked: asked.done() or giving_up(), REPLY_TIMEOUT / 2)  # type: ignore[misc]
             if asked.done() and asked.result().status != GoalStatus.STATUS_UNKNOWN:
                 return asked.result()

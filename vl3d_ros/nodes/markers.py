@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import textwrap
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,7 @@ BLUE = ColorRGBA(r=0.2, g=0.7, b=1.0, a=1.0)
 WHITE = ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
 RUNNERS_UP, RUNNER_UP_SCORE = 2, 0.05
 MIN_SIZE = 0.02
+DRAWING_DELAY = 0.001
 
 
 def box_markers(detections: Sequence[Any], match_count: int, up: str) -> list[Marker]:
@@ -83,10 +84,18 @@ class MarkerBoard:
         self._publisher = node.create_publisher(MarkerArray, topic, LATCHED)
         self._frame = frame
         self._expiry = math.inf
+        self._draw: Callable[[], None] = self.clear
+        self._drawing = every(node, DRAWING_DELAY, lambda: self._draw())
         self.clear()  # What an earlier run of the node left in RViz.
         every(node, 1.0, self._expire)
 
+    def show_soon(self, markers: Callable[[], list[Marker]], frame: str, lifetime: float) -> None:
+        """Build and show them once the reply that is under way has gone out, unless the board is changed first."""
+        self._draw = lambda: self.show(markers(), frame, lifetime)
+        self._drawing.reset()
+
     def show(self, markers: list[Marker], frame: str, lifetime: float) -> None:
+        self._drawing.cancel()
         self._frame = frame
         self._expiry = time.monotonic() + lifetime if markers and lifetime else math.inf
         # The delete needs a frame too, and RViz counts it when it looks for repeated ids.

@@ -157,7 +157,8 @@ class QueryNode(LifecycleNode):
             await self._wait(request, work.done)
         finally:
             self._line.remove(request)
-            self._waiter.poke()
+            if self._line:
+                self._waiter.poke()
         if view.epoch != self._source.epoch:
             raise RequestError(Status.STALE, "the scene was reset while the request ran")
         self._fill(request, view, work.result())
@@ -186,9 +187,12 @@ class QueryNode(LifecycleNode):
             result.status, result.answer = Status(code=Status.ANSWERED), found.answer
             self._answers.publish(String(data=found.answer))
         self._detections.publish(Detection3DArray(header=result.header, detections=shown[:count]))
-        caption = caption_marker(found.text, reply, to_frame[:3] @ (*outcome.top, 1))
-        boxes = box_markers(shown, count, view.up) if count else []
-        self._markers.show([*boxes, caption], view.frame, self._settings.value.marker_lifetime)
+
+        def markers() -> list[Any]:
+            boxes = box_markers(shown, count, view.up) if count else []
+            return [*boxes, caption_marker(found.text, reply, to_frame[:3] @ (*outcome.top, 1))]
+
+        self._markers.show_soon(markers, view.frame, self._settings.value.marker_lifetime)
 
     def _report(self, request: Request) -> None:
         status = request.result.status

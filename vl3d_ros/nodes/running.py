@@ -95,8 +95,8 @@ class Waiter:
     def __init__(self, node: Node) -> None:
         self._node = node
         self._waits: dict[Any, tuple[Callable[[], object], float]] = {}
-        self._guard = node.create_guard_condition(self._check)
-        self._timer = every(node, 0.05, self._check)
+        self._guard = node.create_guard_condition(self.check)
+        self._timer = every(node, 0.05, self.check)
 
     def poke(self, *_: object) -> None:
         """Check the conditions now, not at the next poll. Any thread may call this."""
@@ -111,7 +111,8 @@ class Waiter:
         self._timer.reset()
         return await future
 
-    def _check(self) -> None:
+    def check(self, *_: object) -> None:
+        """Like `poke` and quicker, but only for the executor's own thread."""
         for future, (condition, deadline) in list(self._waits.items()):
             if (met := bool(condition())) or time.monotonic() >= deadline:
                 del self._waits[future]
