@@ -32,10 +32,10 @@ TRUE_COLOURED = {
     "radiator",
 }
 UPHOLSTERED = {"sofa", "armchair", "chair", "ottoman", "bed", "curtain", "towel", "clothes", "backpack", "bag"}
-WOODEN = {"table", "desk", "coffee table", "nightstand", "cabinet", "dresser", "wardrobe", "shelf", "bench", "stool"}
+GRAINED = {"table", "desk", "coffee table", "nightstand", "cabinet", "dresser", "wardrobe", "shelf", "bench", "stool"}
 TEXTURED = {
     **dict.fromkeys(UPHOLSTERED | {"pillow", "blanket", "rug"}, "cloth"),
-    **dict.fromkeys(WOODEN, "wood"),
+    **dict.fromkeys(GRAINED, "wood"),
     **dict.fromkeys(("picture", "box", "book"), "print"),
 }
 

@@ -43,10 +43,11 @@ def _catalogue_photographs(path: Path) -> Iterator[tuple[str, np.ndarray]]:
     with zipfile.ZipFile(path) as archive:
         for member in (name for name in archive.namelist() if name.lower().endswith(".jpg")):
             with Image.open(archive.open(member)) as image:
-                yield (
-                    PurePosixPath(member).stem.replace("_", " "),
-                    np.asarray(image.convert("RGB").resize((SIDE, SIDE))),
-                )
+                yield PurePosixPath(member).stem.replace("_", " "), _swatch(image)
+
+
+def _swatch(image: Image.Image) -> np.ndarray:
+    return np.asarray(image.convert("RGB").resize((SIDE, SIDE)))
 
 
 def _own_model(path: Path) -> Model:
@@ -114,7 +115,7 @@ def _colours(part: Any, corners: np.ndarray, weights: np.ndarray) -> np.ndarray:
     if image is None or min(image.size) <= 2 or part.visual.uv is None:
         return np.asarray((material or part.visual).main_color[:3])
     u, v = np.floor(np.einsum("nc,ncd->dn", weights, part.visual.uv[corners]) * SIDE).astype(int) % SIDE
-    return np.asarray(image.convert("RGB").resize((SIDE, SIDE)))[SIDE - 1 - v, u]
+    return _swatch(image)[SIDE - 1 - v, u]
 
 
 def _cell_keys(points: np.ndarray) -> np.ndarray:
