@@ -10,6 +10,7 @@ import argparse
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from vl3d_ros import Box, Cloud, Status, Turn, Viewer
 from vl3d_ros.engine import Engine
 from vl3d_ros.evaluation.answer_metrics import normalised_match
 from vl3d_ros.evaluation.grounding_metrics import best_iou
+from vl3d_ros.geometry.operators import reference_operators
 from vl3d_ros.models import checkpoint
 from vl3d_ros.perception.scene import Scene
 from vl3d_training.synth.rooms import generate_room
@@ -39,7 +41,7 @@ SWITCHES: dict[str, dict[str, dict[str, Any]]] = {
         "colour": {"colour": False},
         "classes": {"classes": False},
         "position": {"position": False},
-        "de-duplication": {"distinct": False},
+        "the last suppression": {"distinct": False},
     },
 }
 
@@ -91,7 +93,7 @@ def score(engine: Engine, role: str, rooms: list[tuple[Scene, list[Case]]], titl
             for name in case.sets:
                 hits[name].append(hit)
     print(
-        f"{title:24}",
+        f"{title:30}",
         ", ".join(f"{k} {np.mean(v):.3f} ({sum(v)}/{len(v)})" for k, v in sorted(hits.items())),
         flush=True,
     )
@@ -118,6 +120,24 @@ def calibration(engine: Engine, rooms: list[tuple[Scene, list[Case]]]) -> None:
         print(f"calibration error of {name}: {error:.3f} over {len(pairs)} sentences")
 
 
+def ablate(
+    engine: Engine, stored: dict[str, checkpoint.Checkpoint], role: str, rooms: list[tuple[Scene, list[Case]]]
+) -> None:
+    def reduced(detector: Any, changes: dict[str, Any]) -> Engine:
+        model = stored[role].build(replace(stored[role].config, **changes))
+        changed = Engine(detector, *((model, None) if role == "grounder" else (None, model)), engine.device)
+        changed.naming = engine.naming
+        return changed
+
+    for name, changes in SWITCHES[role].items():
+        score(reduced(engine.detector, changes), role, rooms, f"without {name}")
+    config = stored["detector"].config
+    if role == "answerer" and getattr(config, "dense", None):  # The dense head has a suppression of its own.
+        doubling = stored["detector"].build(replace(config, dense=replace(config.dense, suppression_iou=1.0)))
+        changed = reduced(doubling, {"distinct": False})
+        score(changed, role, [(changed.perceive(s.cloud), cases) for s, cases in rooms], "without de-duplication")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--checkpoint")
@@ -127,8 +147,13 @@ def main() -> None:
     parser.add_argument("--shapes", nargs="*", default=[])
     parser.add_argument("--roles", nargs="*", default=list(SWITCHES))
     parser.add_argument("--no-ablations", action="store_true")
+    parser.add_argument("--baseline", action="store_true", help="eager float32 with the reference operators")
     args = parser.parse_args()
+    with reference_operators() if args.baseline else nullcontext():
+        report(args)
 
+
+def report(args: argparse.Namespace) -> None:
     engine, stored = Engine.load(args.checkpoint), checkpoint.find(args.checkpoint)
     clouds = real_rooms(args.real) if args.real else generated_rooms(args.rooms, args.texts, tuple(args.shapes))
     rooms = [(engine.perceive(cloud), cases) for cloud, cases in clouds]
@@ -141,11 +166,8 @@ def main() -> None:
             score(engine, role, swapped, "given the wrong room")
         else:
             calibration(engine, rooms)
-        for name, changes in () if args.no_ablations else SWITCHES[role].items():
-            model = stored[role].build(replace(stored[role].config, **changes))
-            reduced = Engine(engine.detector, *((model, None) if role == "grounder" else (None, model)), engine.device)
-            reduced.naming = engine.naming
-            score(reduced, role, rooms, f"without {name}")
+        if not args.no_ablations:
+            ablate(engine, stored, role, rooms)
 
 
 if __name__ == "__main__":

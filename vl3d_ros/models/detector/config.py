@@ -18,6 +18,8 @@ class DenseConfig:
     layers_before: int = 3
     layers_after: int = 2
     neighbours: int = 16
+    suppression_iou: float = 0.3
+    """A token's box is not proposed if it overlaps a better one by more. At 1, doubles are kept."""
     doubled_above: float = 30.0
     """A room of more square metres is read with twice the points, tokens and objects, lest small things be lost."""
 

@@ -49,15 +49,15 @@ class DenseHead(nn.Module):
         return DensePredictions(boxes, self.classifier(tokens).float(), quality[..., 0], tokens)
 
 
-def vote(dense: DensePredictions, colours: Tensor, neighbours: Tensor, count: int) -> Objects:
+def vote(dense: DensePredictions, colours: Tensor, neighbours: Tensor, count: int, suppression_iou: float) -> Objects:
     """The `count` best distinct boxes, each averaged over the tokens that agree with it."""
     boxes, probabilities = dense.boxes.detach(), dense.logits.detach().softmax(-1)
     score = (1 - probabilities[..., -1]) * dense.quality.detach().sigmoid()
     # Suppress among neighbours first, or one bed's tokens would crowd a cup out of the short list.
-    same = iou(boxes[:, :, None], gather(boxes, neighbours)) > SAME_OBJECT_IOU
+    same = iou(boxes[:, :, None], gather(boxes, neighbours)) > suppression_iou
     beaten = (same & (gather(score, neighbours) > score[..., None])).any(-1)
     peaks, index = (score * ~beaten).topk(min(3 * count, score.shape[1]))
-    peaks, order = (peaks * survivors(gather(boxes, index), SAME_OBJECT_IOU)).topk(count)
+    peaks, order = (peaks * survivors(gather(boxes, index), suppression_iou)).topk(count)
     overlap = pairwise_iou(gather(boxes, index.gather(1, order)), boxes)
     weights = (overlap - SAME_OBJECT_IOU).relu() * (score[:, None] + 1e-6)
     voted = [weighted_mean(weights, values) for values in (boxes, probabilities[..., :-1], colours, dense.features)]

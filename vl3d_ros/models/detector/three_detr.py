@@ -58,7 +58,7 @@ class ThreeDETR(nn.Module):
                 fine = layer(fine, centres.xyz, neighbours)
             xyz, tokens = self.encoder(centres.xyz, fine)
             dense = self.dense_head(centres.xyz, fine, neighbours, xyz, tokens)
-            proposals = vote(dense, centres.colour, neighbours, detail * config.queries)
+            proposals = vote(dense, centres.colour, neighbours, detail * config.queries, config.dense.suppression_iou)
             states = self.decoder(self.queries.seed(xyz, tokens, proposals))
             layers = [self.queries.predict(state, proposals) for state in self._wanted(states)]
             colours = proposals.colours
