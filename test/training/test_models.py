@@ -244,3 +244,12 @@ def test_a_damaged_checkpoint_is_refused_with_its_cause(tmp_path, damage, messag
     damage(tmp_path / "model")
     with pytest.raises(ModelError, match=message):
         checkpoint.find(tmp_path / "model")["detector"].build()
+
+
+def test_no_box_scores_higher_than_its_fit_to_the_kind_meant(hub, rooms):
+    model, seen = grounder(hub), []
+    model.cross_decoder.roles[-1].bias.data += 10
+    model.llm_hqs.register_forward_hook(lambda _, __, selection: seen.append(selection))
+    target = outputs(model, rooms, TEXTS)[1][..., 0]
+    real = target > -30
+    torch.testing.assert_close(target[real], seen[0].fit(target.shape[1])[real], atol=1e-3, rtol=1e-3)

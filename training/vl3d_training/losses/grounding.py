@@ -65,12 +65,11 @@ def grounding_losses(
         "seeds": _seed_loss(output.selection.logits, seeds, truth),
         "scene_text": scene_text_loss(output.levels, heads, sentences.said.tokens.mask, rooms),
     }
-    if attributes := output.selection.attributes:
-        fit = torch.cat([attributes.fit[:, :objects], gather(attributes.fit[:, objects:], output.selection.chosen)], 1)
-        wrong = bce(fit[:, -real.shape[1] :], earned[..., 1], reduction="none") * real
+    if (fit := output.selection.fit(real.shape[1])) is not None:
+        wrong = bce(fit, earned[..., 1], reduction="none") * real
         losses["attributes"] = weighted(wrong.sum(1), truth.complete.float())
-        if attributes.language_loss is not None:
-            losses["language_model"] = attributes.language_loss
+    if (attributes := output.selection.attributes) and attributes.language_loss is not None:
+        losses["language_model"] = attributes.language_loss
     return losses
 
 

@@ -10,14 +10,19 @@ from dataclasses import replace
 
 import numpy as np
 import torch
+from torch import Tensor
+from torch.nn import functional
 
+from vl3d_ros.geometry.overlap import pairwise_iou
+from vl3d_ros.geometry.sampling import gather
 from vl3d_ros.models.detector.outputs import Objects
+from vl3d_ros.models.objects import Labelled
 from vl3d_training.batches import box_rows, padded
 from vl3d_training.kinds import UNKNOWN
 from vl3d_training.room import Room
 
 MISSED_SHARE, FALSE_BOXES = 0.03, 10
-NAMELESS_SHARE = 0.35
+NAMELESS_SHARE, DECOY_SHARE = 0.35, 0.005
 
 
 def simulated_objects(rooms: list[Room], classes: tuple[str, ...], width: int, seed: random.Random) -> Objects:
@@ -29,22 +34,34 @@ def simulated_objects(rooms: list[Room], classes: tuple[str, ...], width: int, s
 
 
 def mislabelled(objects: Objects, classes: tuple[str, ...], share: float) -> Objects:
-    """Some objects pass for the other kind that is nearest in size and height, or for no kind in particular.
+    """Some objects pass for the other kind in their room that is nearest in size and height, or for no kind at all.
 
     Each room has a share of its own, so that many stay as they were.
     """
-    boxes, beliefs = objects.boxes.flatten(0, 1), objects.classes.flatten(0, 1)
-    sides = (boxes[:, 3:] + 0.1).log()
-    looks, kinds = torch.stack([*sides[:, :2].aminmax(dim=1), sides[:, 2], boxes[:, 2]], 1), beliefs.argmax(-1)
-    unfit = (kinds[:, None] == kinds) | (objects.scores.flatten() < 0.3)
+    boxes, kinds = objects.boxes, objects.classes.argmax(-1)
+    sides = (boxes[..., 3:] + 0.1).log()
+    looks = torch.stack([*sides[..., :2].aminmax(dim=-1), sides[..., 2], boxes[..., 2]], -1)
+    unfit = (kinds[..., None] == kinds[:, None]) | (objects.scores[:, None] < 0.3)
     distance = torch.cdist(looks, looks)
-    wrong = beliefs[(distance + 0.3 * torch.rand_like(distance) + 99 * unfit).argmin(1)].view_as(objects.classes)
+    wrong = gather(objects.classes, (distance + 0.3 * torch.rand_like(distance) + 99 * unfit).argmin(-1))
     chosen, nameless, doubt = torch.rand(3, *objects.scores.shape, 1, device=boxes.device)
     if UNKNOWN in classes:
         unknown = torch.arange(len(classes), device=boxes.device) == classes.index(UNKNOWN)
         wrong = torch.where(nameless < NAMELESS_SHARE, unknown.type_as(wrong), wrong)
     chosen = chosen < 3 * share * torch.rand_like(chosen[:, :1]).square()
     return replace(objects, classes=objects.classes.lerp(wrong, (chosen * (1 - 0.5 * doubt**3)).type_as(wrong)))
+
+
+def with_new_classes(objects: Labelled, labels: Tensor, chosen: Tensor, bearers: Tensor) -> Labelled:
+    """As if the detector also knew the classes with these (N, D) `labels`, like one that a user has tuned.
+
+    The boxes on each text's (Q, T, 6) `bearers` get its `chosen` (Q,) class, unless that is -1. A few others get any.
+    """
+    meant = (pairwise_iou(objects.boxes, bearers).amax(-1) > 0.25) & (chosen[:, None] >= 0)
+    new = torch.where(meant, chosen[:, None], torch.randint_like(meant, len(labels), dtype=torch.long))
+    share = (meant | (torch.rand_like(objects.scores) < DECOY_SHARE))[..., None].type_as(objects.classes)
+    classes = torch.cat([objects.classes * (1 - share), functional.one_hot(new, len(labels)) * share], -1)
+    return replace(objects, classes=classes, labels=torch.cat([objects.labels, labels]))
 
 
 def _simulate(room: Room, classes: tuple[str, ...], rng: np.random.Generator) -> tuple[np.ndarray, ...]:

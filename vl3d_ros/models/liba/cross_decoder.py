@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import torch
 from torch import Tensor, nn
 
 from vl3d_ros.models.detector.queries import refine
@@ -68,13 +69,24 @@ class CrossDecoder(nn.Module):
         self.norm = nn.LayerNorm(width)
         self.box, self.roles = zeroed(mlp(width, width // 2, 6)), mlp(width, width, 3)
 
-    def forward(self, x: Tensor, proposals: Tensor, streams: Streams) -> list[QueryPredictions]:
-        """The predictions of every layer in training, and otherwise of the last."""
+    def forward(self, x: Tensor, proposals: Tensor, streams: Streams, fit: Tensor | None) -> list[QueryPredictions]:
+        """The predictions of every layer in training, and otherwise of the last.
+
+        Attribute, then relation: given the (Q, M) logits of a `fit` to the kind meant, it decides only among that kind.
+        """
         predictions = []
         for layer in self.layers:
             x = layer(x, streams)
             if self.training or layer is self.layers[-1]:
                 states = self.norm(x)
-                roles = (2 * self.roles(states).float() - 3).masked_fill(~streams.query_mask[..., None], -30)
+                roles = 2 * self.roles(states).float() - 3
+                if fit is not None:
+                    roles = torch.cat([_both(fit[..., None], roles[..., :1]), roles[..., 1:]], -1)
+                roles = roles.masked_fill(~streams.query_mask[..., None], -30)
                 predictions.append(QueryPredictions(refine(proposals, self.box(states)), roles, states))
         return predictions
+
+
+def _both(first: Tensor, second: Tensor) -> Tensor:
+    """The logit of the product of two logits' chances. It stays above the -30 of an empty slot."""
+    return -torch.stack([-first, -second, -first - second]).logsumexp(0).clamp(max=29)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor, nn
@@ -24,6 +24,7 @@ from vl3d_ros.models.objects import Labelled, ObjectEmbedding, pair_features, pl
 from vl3d_ros.models.text import Tokens, embed_labels, masked_mean
 
 SEED_BOX_SIZE = 0.5
+SAME_NOUN = 0.72  # About the cosine between the embeddings of a noun and its plural.
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class LIBA(nn.Module):
         self.seed_norm, self.text_norm = nn.LayerNorm(width), nn.LayerNorm(width)
         self.box_norm = nn.LayerNorm(width, elementwise_affine=config.boxes != "none")
         self.object_embedding = None if config.boxes == "none" else ObjectEmbedding(word_width, width)
-        self.llm_hqs = LLMHQS(config, self.read.llm_tokenizer)
+        self.llm_hqs = LLMHQS(config, self.read.llm_tokenizer, word_width)
         self.proposal = zeroed(mlp(width, width // 2, 6))
         self.cross_decoder = CrossDecoder(config)
         self.verdict = mlp(2 * width + 3, width // 2, 3)
@@ -85,16 +86,18 @@ class LIBA(nn.Module):
 
         boxes = seeds[:, :0]
         if self.object_embedding:
-            boxes = self.object_embedding(objects, pyramid.extent, said, self.text_encoder.table(said.tokens.ids), text)
+            words = self.text_encoder.table(said.tokens.ids)
+            boxes = self.object_embedding(objects, pyramid.extent, said, words, text)
+            objects = _named_by_label(objects, masked_mean(words, sentences.heads[:, :1]))
             nearness = (-8 * torch.cdist(objects.boxes[..., :3], pyramid.xyz).square()).softmax(-1)
             around = [0.3 * nearness.type_as(scale) @ scale for scale in (seeds, low, middle, high)]
             if self.lcom:  # A detected box is modulated like a seed, with the three scales of the points round it.
                 boxes = boxes + self.lcom(boxes + around[1], around[2], boxes + around[3], text, mask)
             boxes = boxes + around[0]
-        selection = self.llm_hqs(boxes, seeds, text, sentences, names)
+        selection = self.llm_hqs(boxes, objects, seeds, text, sentences, names)
 
         queries, proposals, streams = self._queries(selection, pyramid, objects, sentences, seeds, text)
-        layers = self.cross_decoder(queries, proposals.detach(), streams)
+        layers = self.cross_decoder(queries, proposals.detach(), streams, selection.fit(queries.shape[1]))
         return LibaOutput(layers, self._verdict(layers[-1], text, mask), proposals, selection, text, levels)
 
     def _backbones(self, pyramid: Pyramid, tokens: Tokens) -> tuple[list[Tensor], Tensor, list[tuple[Tensor, Tensor]]]:
@@ -155,3 +158,10 @@ class LIBA(nn.Module):
             torch.cat([best, masked_mean(text, mask[:, None])[:, 0].type_as(best), strongest / 4], -1)
         )
         return correction.float() + nn.functional.pad(strongest[:, :2], (0, 1))
+
+
+def _named_by_label(objects: Labelled, noun: Tensor) -> Labelled:
+    """A label like the target's (Q, 1, D) `noun` names its object, so that a class new to ViP-LLM can be meant."""
+    likeness = (nn.functional.normalize(noun, dim=-1) @ objects.labels.T).float()
+    called = (objects.classes * (20 * (likeness - SAME_NOUN)).sigmoid()).sum(-1)
+    return replace(objects, named=objects.named.maximum(called))

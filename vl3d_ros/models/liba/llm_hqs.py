@@ -8,11 +8,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from vl3d_ros.geometry.sampling import gather
 from vl3d_ros.models.layers import mlp
 from vl3d_ros.models.liba.config import LibaConfig
 from vl3d_ros.models.liba.lsgk import LSGK
 from vl3d_ros.models.liba.sentences import Sentences
 from vl3d_ros.models.liba.vip_llm import Attributes, ViPLLM
+from vl3d_ros.models.objects import Labelled
 from vl3d_ros.models.text import Tokens
 
 
@@ -26,21 +28,35 @@ class Selection:
     chosen: Tensor
     attributes: Attributes | None
 
+    def fit(self, count: int) -> Tensor | None:
+        """ViP-LLM's logits for the decoder's `count` queries: the chosen seeds, after the objects if those are any."""
+        if self.attributes is None:
+            return None
+        of_objects, of_seeds = self.attributes.fit.split((self.objects.shape[1], self.seeds.shape[1]), 1)
+        return torch.cat([of_objects, gather(of_seeds, self.chosen)], 1)[:, -count:]
+
 
 class LLMHQS(nn.Module):
-    def __init__(self, config: LibaConfig, llm_tokenizer: Any) -> None:
+    def __init__(self, config: LibaConfig, llm_tokenizer: Any, word_width: int) -> None:
         super().__init__()
         self.config = config
-        self.vip_llm = ViPLLM(config.vip_llm, llm_tokenizer, config.width, config.heads) if config.vip_llm else None
+        sizes = config.width, config.heads, None if config.boxes == "none" else word_width
+        self.vip_llm = ViPLLM(config.vip_llm, llm_tokenizer, *sizes) if config.vip_llm else None
         self.lsgk = LSGK(config.width, config.heads) if config.lsgk else None
         self.score = nn.Sequential(nn.LayerNorm(config.width), mlp(config.width, config.width // 2, 1))
 
     def forward(
-        self, objects: Tensor, seeds: Tensor, text: Tensor, sentences: Sentences, names: Tokens | None
+        self,
+        objects: Tensor,
+        labelled: Labelled,
+        seeds: Tensor,
+        text: Tensor,
+        sentences: Sentences,
+        names: Tokens | None,
     ) -> Selection:
         candidates, attributes = torch.cat([objects, seeds], 1), None
         if self.vip_llm:
-            attributes = self.vip_llm(candidates, seeds, sentences.prompt, names)
+            attributes = self.vip_llm(candidates, seeds, labelled, sentences.prompt, names)
             candidates = attributes.candidates
         if self.lsgk:
             candidates = self.lsgk(candidates, text, sentences)

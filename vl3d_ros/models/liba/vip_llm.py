@@ -11,10 +11,12 @@ from torch.nn import functional
 
 from vl3d_ros.models.layers import Attention, mlp, zeroed
 from vl3d_ros.models.liba.config import VipConfig
+from vl3d_ros.models.objects import Labelled
 from vl3d_ros.models.pretrained import frozen_model
 from vl3d_ros.models.text import Tokens
 
 INSTRUCTION = " The object to be referred is"
+OVERRULING = 2.0  # How far, in logits, a box's looks and place can move what its label says.
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class ViPLLM(nn.Module):
 
     instruction: Tensor
 
-    def __init__(self, config: VipConfig, tokenizer: Any, width: int, heads: int) -> None:
+    def __init__(self, config: VipConfig, tokenizer: Any, width: int, heads: int, label_width: int | None) -> None:
         from peft import LoraConfig, inject_adapter_in_model
 
         super().__init__()
@@ -57,6 +59,7 @@ class ViPLLM(nn.Module):
         self.norm = nn.LayerNorm(width)
         self.asking = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, width))
         self.telling = zeroed(nn.Sequential(nn.Linear(width, width)))  # So it can join a model that is trained.
+        self.meaning = None if label_width is None else zeroed(nn.Sequential(nn.Linear(width, label_width)))
 
     def merge_lora(self) -> None:
         """Fold the adapters into the frozen weights, for inference only."""
@@ -66,7 +69,10 @@ class ViPLLM(nn.Module):
                     child.merge()
                     setattr(module, name, child.get_base_layer())
 
-    def forward(self, candidates: Tensor, seeds: Tensor, prompt: Tokens, names: Tokens | None) -> Attributes:
+    def forward(
+        self, candidates: Tensor, seeds: Tensor, objects: Labelled, prompt: Tokens, names: Tokens | None
+    ) -> Attributes:
+        """The `candidates` are the detected `objects`, if the model reads any, and then the `seeds`."""
         count, table = len(seeds), self.llm.get_input_embeddings()
         prefix = 0.2 * self.to_llm(self.pool(self.prefix_queries.expand(count, -1, -1), seeds))
         ending = torch.cat([table(self.instruction), self.ground_token[None]]).expand(count, -1, -1)
@@ -80,12 +86,24 @@ class ViPLLM(nn.Module):
         ).last_hidden_state
         ground = self.norm(self.from_llm(functional.layer_norm(hidden[:, ground_at], hidden.shape[-1:])))
         # Softmax over a lone key is constant, so each candidate attends either to g_a or to nothing.
-        fit = (self.asking(candidates) @ ground[..., None]) * ground.shape[-1] ** -0.5 - 2
+        fit = (self.asking(candidates) @ ground[..., None])[..., 0].float() * ground.shape[-1] ** -0.5 - 2
+        if self.meaning:
+            of_boxes, of_seeds = fit.split((objects.scores.shape[1], seeds.shape[1]), 1)
+            by_looks = OVERRULING * (of_boxes / (2 * OVERRULING)).tanh()
+            fit = torch.cat([_fit_of_labels(self.meaning(ground), objects) + by_looks, of_seeds], 1)
         loss = None if names is None else self._language_loss(hidden[:, ground_at - 1 : -1], names)
-        return Attributes(candidates + fit.sigmoid() * self.telling(ground)[:, None], fit[..., 0].float(), loss)
+        return Attributes(candidates + fit.sigmoid()[..., None] * self.telling(ground)[:, None], fit, loss)
 
     def _language_loss(self, hidden: Tensor, names: Tokens) -> Tensor:
         """Eq. 5, over <GROUND> and the name after it."""
         logits = torch.cat([self.llm.get_output_embeddings()(hidden), hidden @ self.ground_token[:, None]], -1)
         wanted = functional.pad(names.ids.masked_fill(~names.mask, -100), (1, 0), value=logits.shape[-1] - 1)
         return functional.cross_entropy(logits.flatten(0, 1), wanted.flatten())
+
+
+def _fit_of_labels(meaning: Tensor, objects: Labelled) -> Tensor:
+    """(Q, K) logits that each box holds an object, of a class that can be meant or else named so by its appearance."""
+    meant = (4 * (meaning @ objects.labels.T).float() - 3).sigmoid()
+    chance = (objects.classes * meant[:, None]).sum(-1)
+    chance = objects.scores * (chance + (1 - chance) * objects.named)
+    return (chance + 1e-4).log() - (1.01 - chance).log()
