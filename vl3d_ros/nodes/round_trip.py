@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import statistics
 import time
 from collections.abc import Callable, Sequence
 
@@ -20,24 +19,23 @@ NAMESPACE = "/vl3d_bench"
 
 def round_trip_ms(
     cloud: Cloud, sentences: Sequence[str], questions: Sequence[str], checkpoint: str = "", device: str = "auto"
-) -> dict[str, float]:
-    """The median milliseconds of "ground" and "ask" on a z-up cloud that is already perceived, from goal to result."""
+) -> dict[str, list[float]]:
+    """The milliseconds of each "ground" and "ask" on a z-up cloud that is already perceived, from goal to result."""
     keep_traffic_private()
     parameters = {"checkpoint": checkpoint, "device": device}
     with node_process("query_node", NAMESPACE, parameters, ["--log-level", "error"]), Client(NAMESPACE, 600) as client:
         scene = client.node.create_publisher(PointCloud2, "scene", LATCHED)
         scene.publish(cloud_message(cloud, header("map", 1)))
         spin_until(client.node, scene.get_subscription_count, 60)
-        spin_until(client.node, lambda: client.ground(sentences[0]).status.code != "no_data", 10)
+        spin_until(client.node, lambda: client.ground("the door").status.code != "no_data", 10)
         engine = RemoteEngine(client)
-        return {"ground": _median_ms(engine.ground, sentences), "ask": _median_ms(engine.ask, questions)}
+        return {"ground": _times(engine.ground, sentences), "ask": _times(engine.ask, questions)}
 
 
-def _median_ms(call: Callable[[str], object], texts: Sequence[str]) -> float:
-    call(texts[0])  # To warm up.
+def _times(call: Callable[[str], object], texts: Sequence[str]) -> list[float]:
     times = []
     for text in texts:
         start = time.perf_counter()
         call(text)
-        times.append(time.perf_counter() - start)
-    return 1000 * statistics.median(times)
+        times.append(1000 * (time.perf_counter() - start))
+    return times

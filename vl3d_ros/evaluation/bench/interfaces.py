@@ -48,9 +48,9 @@ def ros(bench: Bench) -> Iterator[Row]:
     engine = load(bench)
     scene = engine.perceive(cloud)
     for name, call, texts in (("ground", engine.ground, sentences), ("ask", engine.ask, questions)):
-        local = bench.measure(partial(call, scene), texts, warm_all=True)
-        note = f"median {remote[name]:.1f} ms over ROS: {remote[name] / local.median:.2f}x"
-        yield Row(f"The Python call behind the {name} action", local, note=note)
+        over_ros, local = Timing.of(remote[name]), bench.measure(partial(call, scene), texts, warm_all=True)
+        note = f"{over_ros.median / local.median:.2f}x the Python call, which is its baseline"
+        yield Row(f"The {name} action, goal to result", over_ros, local, note)
 
 
 def fusion(bench: Bench) -> Iterator[Row]:
