@@ -24,7 +24,7 @@ stages:
     <<: &simulated
       detector: "@detector"
       simulated: true
-      mislabelled_share: 0.08
+      mislabelled_share: 0.06
       train: ["@first"]
       rooms: 8
       texts: 12
@@ -49,7 +49,7 @@ stages:
   spelling:
     <<: *simulated
     task: answerer
-    steps: 2700
+    steps: 9700
     loss: {answer: 0, spelling: 1}
     model: {width: 96, heads: 4, hidden: 192, layers: 2, queries: 8, scene_tokens: 16, object_layers: 3, encoded_text: false}
 
@@ -57,7 +57,7 @@ stages:
   grounder:
     <<: &detected
       detector: "@detector"
-      mislabelled_share: 0.08
+      mislabelled_share: 0.06
       train: ["@second"]
       validate: ["@validation"]
       rooms: 8
@@ -66,11 +66,11 @@ stages:
       optimiser: {lr: 1.5e-3, weight_decay: 0.02, warmup: 20}
     task: grounder
     init: "@liba"
-    steps: 1200
+    steps: 2300
     model: {vip_llm: {layers: 2, prefix: 2}}
   answerer:
     <<: *detected
     task: answerer
     init: "@spelling"
-    steps: 2150
+    steps: 2550
     loss: {spelling: 0.3, blind_share: 0.7}
