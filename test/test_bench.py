@@ -27,6 +27,12 @@ def test_the_first_call_is_kept_out_of_the_median(bench, monkeypatch):
     assert (timing.first, timing.median, timing.p95, timing.runs) == (9000, 2000, 2900, 3)
 
 
+def test_compared_calls_take_turns(bench):
+    made = []
+    first, second = bench.compare([made.append, lambda item: made.append(item.upper())], "ab", 2)
+    assert ("".join(made), first.runs, second.runs) == ("abABabAB", 3, 3)
+
+
 def test_a_row_shows_its_ratio_to_the_baseline():
     row = Row("Thing", Timing(2, 3, 1500, 9, 1024), Timing(9, 9, 9, 9), "why")
     assert table_row(row) == "| Thing | 2.0 | 3.0 | 1,500 | 1,024 | 9.0 | 4.5x | why |"

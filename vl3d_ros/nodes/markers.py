@@ -26,7 +26,7 @@ BLUE = ColorRGBA(r=0.2, g=0.7, b=1.0, a=1.0)
 WHITE = ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
 RUNNERS_UP, RUNNER_UP_SCORE = 2, 0.05
 MIN_SIZE = 0.02
-DRAWING_DELAY = 0.001
+DRAWING_DELAY = 0.1
 
 
 def box_markers(detections: Sequence[Any], match_count: int, up: str) -> list[Marker]:
@@ -90,9 +90,10 @@ class MarkerBoard:
         every(node, 1.0, self._expire)
 
     def show_soon(self, markers: Callable[[], list[Marker]], frame: str, lifetime: float) -> None:
-        """Build and show them once the reply that is under way has gone out, unless the board is changed first."""
+        """Build and show them a moment later, so that no reply waits for them, unless something newer comes first."""
         self._draw = lambda: self.show(markers(), frame, lifetime)
-        self._drawing.reset()
+        if self._drawing.is_canceled():
+            self._drawing.reset()
 
     def show(self, markers: list[Marker], frame: str, lifetime: float) -> None:
         self._drawing.cancel()

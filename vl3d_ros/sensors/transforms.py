@@ -9,6 +9,7 @@ import bisect
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -37,12 +38,23 @@ def nanoseconds(stamp: Any) -> int:
 def to_matrix(translation: Sequence[float] | np.ndarray, quaternion: Sequence[float] | np.ndarray) -> np.ndarray:
     """The quaternion is (x, y, z, w)."""
     matrix = np.eye(4)
-    matrix[:3, :3], matrix[:3, 3] = Rotation.from_quat(quaternion).as_matrix(), translation
+    matrix[:3, :3], matrix[:3, 3] = _rotation(*quaternion), translation
     return matrix
 
 
 def from_matrix(matrix: np.ndarray) -> tuple[list[float], list[float]]:
-    return matrix[:3, 3].tolist(), Rotation.from_matrix(matrix[:3, :3]).as_quat().tolist()
+    return matrix[:3, 3].tolist(), list(_quaternion(*matrix[:3, :3].ravel().tolist()))
+
+
+# SciPy takes a tenth of a millisecond for either, and all the boxes of a scene share one rotation.
+@lru_cache(maxsize=16)
+def _rotation(*quaternion: float) -> np.ndarray:
+    return Rotation.from_quat(quaternion).as_matrix()
+
+
+@lru_cache(maxsize=16)
+def _quaternion(*rotation: float) -> tuple[float, ...]:
+    return tuple(Rotation.from_matrix(np.reshape(rotation, (3, 3))).as_quat().tolist())
 
 
 @dataclass

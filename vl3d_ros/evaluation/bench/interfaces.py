@@ -15,6 +15,8 @@ from vl3d_ros.evaluation.bench import inputs
 from vl3d_ros.evaluation.bench.starter import POINTS, load
 from vl3d_ros.evaluation.bench.timing import Bench, Row, Timing
 
+ROUNDS = 4
+
 
 def cli(bench: Bench) -> Iterator[Row]:
     """Each call is a new process, so it imports and loads everything again."""
@@ -41,16 +43,16 @@ def _run(arguments: list[str]) -> None:
 
 
 def ros(bench: Bench) -> Iterator[Row]:
-    from vl3d_ros.nodes.round_trip import round_trip_ms
+    from vl3d_ros.nodes.round_trip import served
 
-    cloud, sentences, questions = inputs.rooms(bench.seed, POINTS, 1)[0], inputs.SHORT * 4, inputs.QUESTIONS * 4
-    remote = round_trip_ms(cloud, sentences, questions, bench.checkpoint or "", str(bench.device))
-    engine = load(bench)
+    cloud, engine = inputs.rooms(bench.seed, POINTS, 1)[0], load(bench)
     scene = engine.perceive(cloud)
-    for name, call, texts in (("ground", engine.ground, sentences), ("ask", engine.ask, questions)):
-        over_ros, local = Timing.of(remote[name]), bench.measure(partial(call, scene), texts, warm_all=True)
-        note = f"{over_ros.median / local.median:.2f}x the Python call, which is its baseline"
-        yield Row(f"The {name} action, goal to result", over_ros, local, note)
+    with served(cloud, bench.checkpoint or "", str(bench.device)) as remote:
+        for verb, texts in (("ground", inputs.SHORT), ("ask", inputs.QUESTIONS)):
+            calls = getattr(remote, verb), partial(getattr(engine, verb), scene)
+            over_ros, local = bench.compare(calls, texts, ROUNDS)
+            note = f"{over_ros.median / local.median:.2f}x the Python call, which is its baseline"
+            yield Row(f"The {verb} action, goal to result", over_ros, local, note)
 
 
 def fusion(bench: Bench) -> Iterator[Row]:

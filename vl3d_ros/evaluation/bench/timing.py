@@ -64,6 +64,14 @@ class Bench:
                 break
         return Timing.of(times, self.peak_mib())
 
+    def compare(self, calls: Sequence[Callable[[Any], object]], inputs: Sequence[Any], rounds: int) -> list[Timing]:
+        """The calls take turns at all the inputs, so that a machine whose speed drifts treats them alike."""
+        times: list[list[float]] = [[] for _ in calls]
+        for _ in range(rounds):
+            for call, own in zip(calls, times, strict=True):
+                own += [self._time(call, item) for item in inputs]
+        return [Timing.of(own) for own in times]
+
     def peak_mib(self) -> float:
         # Reserved, not allocated: a graph's scratch memory counts as free between its replays.
         return torch.cuda.max_memory_reserved(self.device) / 2**20 if self.device.type == "cuda" else peak_ram_mib()
