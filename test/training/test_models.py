@@ -35,7 +35,7 @@ from vl3d_training.synth.rooms import generate_room
 from vl3d_training.tasks.answering import Answering
 from vl3d_training.tasks.detecting import Detecting
 from vl3d_training.tasks.grounding import Grounding
-from vl3d_training.tasks.simulation import mislabelled
+from vl3d_training.tasks.simulation import mislabelled, with_new_classes
 
 DETECTOR = DetectorConfig(
     KINDS,
@@ -210,6 +210,17 @@ def test_mislabelling_gives_a_share_of_objects_a_lookalikes_class_or_none():
     assert wrong.float().mean() == pytest.approx(0.2, abs=0.05)
     pairs = set(zip(kinds[wrong].tolist(), found.argmax(-1)[wrong].tolist(), strict=True))
     assert pairs == {(0, 1), (1, 0), (2, 3), (3, 2), *((kind, 4) for kind in range(4))}
+
+
+def test_a_new_class_goes_to_the_boxes_of_the_chosen_texts_targets():
+    torch.manual_seed(0)
+    boxes = torch.tensor([[0.0, 0, 0, 1, 1, 1], [5, 0, 0, 1, 1, 1]]).expand(2, -1, -1)
+    objects = Labelled(
+        boxes, torch.ones(2, 2), boxes[..., :4], torch.ones(2, 2, 1), torch.ones(1, 3), torch.zeros(2, 2)
+    )
+    changed = with_new_classes(objects, torch.eye(3), torch.tensor([2, -1]), boxes[:, 1:])
+    assert changed.classes.argmax(-1).tolist() == [[0, 3], [0, 0]]
+    assert changed.labels[3].tolist() == [0, 0, 1]
 
 
 def test_quotation_marks_are_not_read_but_apostrophes_are():
