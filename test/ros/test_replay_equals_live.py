@@ -11,6 +11,7 @@ from vl3d_ros.evaluation.replay.choices import Choices, choose_setup
 from vl3d_ros.evaluation.replay.playback import Playback
 from vl3d_ros.evaluation.replay.run import replay
 from vl3d_ros.nodes.client import grounding_of
+from vl3d_ros.nodes.running import DISCOVERY
 from vl3d_ros.nodes.subscriptions import LATCHED
 from vl3d_ros.sensors.bags.reader import Bag
 from vl3d_ros.sensors.point_cloud2 import decode_cloud
@@ -41,7 +42,7 @@ def test_replay_and_the_live_nodes_agree_on_the_same_frames(ros, namespace, tmp_
         )
         for topic, kind in {raw.topic: raw.type for raw in recorded}.items()
     }
-    ros.pause(0.5)  # A publisher can learn of a match before its subscriber does.
+    ros.pause(DISCOVERY)  # A publisher can learn of a match before its subscriber does.
     sent, name = 0, f"{namespace}/scene_node: {namespace}{sensor.topic}"
     for raw in recorded:
         publishers[raw.topic].publish(deserialize_message(raw.data, publishers[raw.topic].msg_type))
