@@ -11,7 +11,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from vl3d_ros.geometry.overlap import pairwise_iou
 from vl3d_ros.geometry.sampling import Points
 from vl3d_ros.models.detector.outputs import Detection, Objects
 from vl3d_ros.models.objects import Labelled
@@ -19,7 +18,7 @@ from vl3d_ros.models.text import Request
 from vl3d_training.batches import box_rows
 from vl3d_training.recipe import Stage
 from vl3d_training.room import Question, Reference, Room
-from vl3d_training.tasks.simulation import mislabelled, simulated_objects
+from vl3d_training.tasks.simulation import mislabelled, on_bearers, simulated_objects
 
 Text = TypeVar("Text", Reference, Question)
 LENGTH_BANDS = 4
@@ -84,7 +83,7 @@ class Reading(nn.Module):
         if self.training and self.mislabelled_share:
             objects = mislabelled(objects, self.detector.config.classes, self.mislabelled_share)
         boxes, scores, colours = objects.boxes[rooms], objects.scores[rooms], objects.colours[rooms]
-        right = pairwise_iou(boxes, bearers).amax(-1) > 0.25
+        right = on_bearers(boxes, bearers)
         chance, noise = torch.rand(2, *scores.shape, device=scores.device)
         named = torch.where(right, chance**0.7, 0.55 * chance**3 * (noise < 0.06) + 0.02 * noise**4)
         named = named * open_noun.any(-1, keepdim=True) * (colours[..., 3] > 0.5)

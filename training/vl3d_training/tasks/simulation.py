@@ -52,12 +52,17 @@ def mislabelled(objects: Objects, classes: tuple[str, ...], share: float) -> Obj
     return replace(objects, classes=objects.classes.lerp(wrong, (chosen * (1 - 0.5 * doubt**3)).type_as(wrong)))
 
 
+def on_bearers(boxes: Tensor, bearers: Tensor) -> Tensor:
+    """Which of the (Q, K, 6) detected boxes lie on one of their text's (Q, T, 6) true ones."""
+    return pairwise_iou(boxes, bearers).amax(-1) > 0.25
+
+
 def with_new_classes(objects: Labelled, labels: Tensor, chosen: Tensor, bearers: Tensor) -> Labelled:
     """As if the detector also knew the classes with these (N, D) `labels`, like one that a user has tuned.
 
     The boxes on each text's (Q, T, 6) `bearers` get its `chosen` (Q,) class, unless that is -1. A few others get any.
     """
-    meant = (pairwise_iou(objects.boxes, bearers).amax(-1) > 0.25) & (chosen[:, None] >= 0)
+    meant = on_bearers(objects.boxes, bearers) & (chosen[:, None] >= 0)
     new = torch.where(meant, chosen[:, None], torch.randint_like(meant, len(labels), dtype=torch.long))
     share = (meant | (torch.rand_like(objects.scores) < DECOY_SHARE))[..., None].type_as(objects.classes)
     classes = torch.cat([objects.classes * (1 - share), functional.one_hot(new, len(labels)) * share], -1)
