@@ -28,7 +28,7 @@ PLAY_ONLY = """
 import sys, time
 from pathlib import Path
 from vl3d_ros.cli.replay import open_playback
-from vl3d_ros.evaluation.replay.choices import Choices
+from vl3d_ros.replay.choices import Choices
 started = time.perf_counter()
 with open_playback(Path(sys.argv[1]), Choices()) as playback:
     playback.advance(None)

@@ -10,8 +10,8 @@ from box_world import CRATE, MOUNT, cast
 from recordings import START, recording, write_ros2
 
 from vl3d_ros import InputError
-from vl3d_ros.evaluation.replay.choices import Choices, choose_setup
-from vl3d_ros.evaluation.replay.playback import Playback, recorded_cases
+from vl3d_ros.replay.choices import Choices, choose_setup
+from vl3d_ros.replay.playback import Playback, recorded_cases
 from vl3d_ros.sensors import messages
 from vl3d_ros.sensors.bags.reader import Bag
 from vl3d_ros.sensors.transforms import SECOND, from_matrix

@@ -8,11 +8,11 @@ import torch
 from typer.testing import CliRunner
 
 from vl3d_ros import InputError
+from vl3d_ros.bench import inputs, run, starter
+from vl3d_ros.bench.stand_ins import random_model
+from vl3d_ros.bench.timing import Bench, Row, Timing
 from vl3d_ros.cli.bench import PARTS_HELP, table_row
 from vl3d_ros.cli.main import app
-from vl3d_ros.evaluation.bench import inputs, run, starter
-from vl3d_ros.evaluation.bench.stand_ins import random_model
-from vl3d_ros.evaluation.bench.timing import Bench, Row, Timing
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ import pytest
 from box_world import CRATE, Robot, pose
 
 from vl3d_ros import Box, Cloud
-from vl3d_ros.scene.occupancy import FREE, LOW, MAX_SIDE, OCCUPIED, UNKNOWN, Grid, build_grid
-from vl3d_ros.scene.standoff import NoStandoff, find_standoff
+from vl3d_ros.mapping.occupancy import FREE, LOW, MAX_SIDE, OCCUPIED, UNKNOWN, Grid, build_grid
+from vl3d_ros.navigation.standoff import NoStandoff, find_standoff
 
 
 def plan(*blocks):

@@ -10,7 +10,7 @@ from vl3d_ros.geometry.axes import to_z_up
 from vl3d_ros.geometry.overlap import iou, pairwise_iou, survivors
 from vl3d_ros.geometry.room_frame import RoomFrame, survey
 from vl3d_ros.geometry.sampling import SamplingConfig, one_per_voxel, sample, voxel_order
-from vl3d_ros.scene.tracks import PATIENCE, Tracks
+from vl3d_ros.mapping.tracks import PATIENCE, Tracks
 from vl3d_ros.schema import from_dict
 from vl3d_training.synth.rooms import generate_room
 

@@ -9,7 +9,7 @@ from kitchen import SENSOR, kitchen_messages
 
 from vl3d_ros import Box, Cloud, InputError
 from vl3d_ros.ingest import Ingest, IngestConfig, Sensor
-from vl3d_ros.scene.standoff import find_standoff
+from vl3d_ros.navigation.standoff import find_standoff
 from vl3d_ros.sensors import messages
 from vl3d_ros.sensors.transforms import BODY_FROM_OPTICAL, SECOND
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vl3d_ros import InputError
-from vl3d_ros.instructions import NegatedInstruction, UnsupportedInstruction, is_stop, parse_instruction
+from vl3d_ros.navigation.instructions import NegatedInstruction, UnsupportedInstruction, is_stop, parse_instruction
 
 TARGETS = [
     "the chair by the window",

@@ -14,11 +14,11 @@ from typer.testing import CliRunner
 
 from vl3d_ros import Answer, Box, Candidate, Grounding, InputError, Status
 from vl3d_ros.cli.main import app
-from vl3d_ros.evaluation.replay import run
-from vl3d_ros.evaluation.replay.cases import Case, write_cases
-from vl3d_ros.evaluation.replay.page import MAX_SCENES
-from vl3d_ros.evaluation.replay.run import Outcome
-from vl3d_ros.evaluation.replay.scores import Gate, Share, score
+from vl3d_ros.replay import run
+from vl3d_ros.replay.cases import Case, write_cases
+from vl3d_ros.replay.page import MAX_SCENES
+from vl3d_ros.replay.run import Outcome
+from vl3d_ros.replay.scores import Gate, Share, score
 from vl3d_ros.sensors.bags.reader import Bag, deserialize
 from vl3d_ros.sensors.point_cloud2 import decode_cloud
 from vl3d_training.synth.bags import write_room_bag

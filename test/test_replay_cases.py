@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vl3d_ros import Box, InputError, Viewer
-from vl3d_ros.evaluation.replay.cases import Case, read_cases, write_cases
+from vl3d_ros.replay.cases import Case, read_cases, write_cases
 
 EXPECTED = [
     Case("ground", "the chair, by the café", 1.5, (Box.of((1, -2.5, 0.4), (0.5, 0.6, 0.8)),)),

@@ -15,11 +15,11 @@ import numpy as np
 
 from vl3d_ros.errors import InputError
 from vl3d_ros.geometry.cloud import Cloud
-from vl3d_ros.scene.fusion import Body, Frame, fuse
-from vl3d_ros.scene.memory import VoxelMemory
-from vl3d_ros.scene.occupancy import Grid, build_grid
-from vl3d_ros.scene.open_floor import OpenFloor
-from vl3d_ros.scene.scene_file import SavedScene, read_scene, write_scene
+from vl3d_ros.mapping.fusion import Body, Frame, fuse
+from vl3d_ros.mapping.memory import VoxelMemory
+from vl3d_ros.mapping.occupancy import Grid, build_grid
+from vl3d_ros.mapping.open_floor import OpenFloor
+from vl3d_ros.mapping.scene_file import SavedScene, read_scene, write_scene
 from vl3d_ros.sensors.camera import looks_along
 from vl3d_ros.sensors.quality import cloud_warnings, tilt_warning
 from vl3d_ros.sensors.settings import IngestConfig, Sensor

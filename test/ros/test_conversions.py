@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vl3d_ros import Box, Candidate, InputError, Viewer
+from vl3d_ros.mapping.occupancy import Grid
 from vl3d_ros.nodes import conversions, markers
 from vl3d_ros.nodes.conversions import header, pose_matrix
-from vl3d_ros.scene.occupancy import Grid
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)

@@ -18,6 +18,7 @@ from vl3d_interfaces.action import Follow, Ground
 from vl3d_interfaces.msg import Status
 
 from vl3d_ros import Box, Candidate, Vl3dError
+from vl3d_ros.mapping.occupancy import FREE, OCCUPIED, UNKNOWN, Grid
 from vl3d_ros.nodes.conversions import (
     detection_message,
     floor_pose,
@@ -28,7 +29,6 @@ from vl3d_ros.nodes.conversions import (
 )
 from vl3d_ros.nodes.running import Waiter
 from vl3d_ros.nodes.subscriptions import LATCHED
-from vl3d_ros.scene.occupancy import FREE, OCCUPIED, UNKNOWN, Grid
 
 OBJECTS = {
     "the sofa": [Box((4.0, 1.0, 0.4), (1.0, 1.0, 0.8))],

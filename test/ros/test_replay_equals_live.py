@@ -6,13 +6,13 @@ from tf2_msgs.msg import TFMessage
 from vl3d_interfaces.action import Ask, Ground
 
 import vl3d_ros
-from vl3d_ros.evaluation.replay.cases import Case
-from vl3d_ros.evaluation.replay.choices import Choices, choose_setup
-from vl3d_ros.evaluation.replay.playback import Playback
-from vl3d_ros.evaluation.replay.run import replay
 from vl3d_ros.nodes.client import grounding_of
 from vl3d_ros.nodes.running import DISCOVERY
 from vl3d_ros.nodes.subscriptions import LATCHED
+from vl3d_ros.replay.cases import Case
+from vl3d_ros.replay.choices import Choices, choose_setup
+from vl3d_ros.replay.playback import Playback
+from vl3d_ros.replay.run import replay
 from vl3d_ros.sensors.bags.reader import Bag
 from vl3d_ros.sensors.point_cloud2 import decode_cloud
 from vl3d_training.synth.bags import write_room_bag

@@ -1,8 +1,8 @@
 import torch
 
-from vl3d_ros.evaluation.bench import inputs
-from vl3d_ros.evaluation.bench.run import run_apart
-from vl3d_ros.evaluation.bench.timing import Bench
+from vl3d_ros.bench import inputs
+from vl3d_ros.bench.run import run_apart
+from vl3d_ros.bench.timing import Bench
 
 
 def test_the_benchmark_times_both_actions_beside_the_python_call(tmp_path):

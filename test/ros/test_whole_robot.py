@@ -15,11 +15,11 @@ from visualization_msgs.msg import MarkerArray
 from vl3d_interfaces.action import Follow, Ground
 
 from vl3d_ros import Vl3dError
+from vl3d_ros.mapping.occupancy import FREE
 from vl3d_ros.nodes.conversions import candidate_of, grid_of, xyz_of
 from vl3d_ros.nodes.demo import streaming
 from vl3d_ros.nodes.simulated_camera import HEADINGS, SimulatedCamera
 from vl3d_ros.nodes.subscriptions import LATCHED
-from vl3d_ros.scene.occupancy import FREE
 from vl3d_ros.sensors.messages import serialize
 from vl3d_ros.sensors.point_cloud2 import decode_cloud
 

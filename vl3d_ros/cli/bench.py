@@ -15,7 +15,7 @@ import typer
 from vl3d_ros.errors import InputError
 
 if TYPE_CHECKING:
-    from vl3d_ros.evaluation.bench.timing import Row
+    from vl3d_ros.bench.timing import Row
 
 PARTS_HELP = "Any of requests, scaling, memory, cli, ros, fusion, operators, 3detr, liba, decoding and training."
 HEADER = ("What", "Median ms", "p95", "First", "Peak MiB", "Baseline ms", "Speed-up", "Note")
@@ -33,8 +33,8 @@ def bench(
     as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON for each row.")] = False,
 ) -> None:
     """Time each stage and interface, beside the same model in plain float32 PyTorch. Prints a Markdown table."""
-    from vl3d_ros.evaluation.bench.run import PARTS, machine, run_apart
-    from vl3d_ros.evaluation.bench.timing import Bench
+    from vl3d_ros.bench.run import PARTS, machine, run_apart
+    from vl3d_ros.bench.timing import Bench
     from vl3d_ros.models.device import pick_device
 
     if unknown := [part for part in parts or () if part not in PARTS]:

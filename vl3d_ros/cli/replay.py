@@ -15,8 +15,8 @@ import typer
 from vl3d_ros.errors import InputError
 
 if TYPE_CHECKING:
-    from vl3d_ros.evaluation.replay.choices import Choices
-    from vl3d_ros.evaluation.replay.playback import Playback
+    from vl3d_ros.replay.choices import Choices
+    from vl3d_ros.replay.playback import Playback
 
 BagPath = Annotated[Path, typer.Argument(help="A ROS 2 bag's folder, or an .mcap, .db3 or ROS 1 .bag file.")]
 Topics = Annotated[list[str] | None, typer.Option("--topic", help="A cloud or depth topic. Repeatable.")]
@@ -36,8 +36,8 @@ def open_playback(path: Path, choices: Choices) -> Iterator[Playback]:
     from rich.console import Console
     from rich.progress import Progress
 
-    from vl3d_ros.evaluation.replay.choices import choose_setup
-    from vl3d_ros.evaluation.replay.playback import Playback
+    from vl3d_ros.replay.choices import choose_setup
+    from vl3d_ros.replay.playback import Playback
     from vl3d_ros.sensors.bags.reader import Bag
 
     bar = Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
@@ -67,14 +67,14 @@ def replay(
     device: Device = "auto",
 ) -> None:
     """Replay a bag without ROS, answer cases along the way, and score them."""
-    from vl3d_ros.evaluation.replay import run
-    from vl3d_ros.evaluation.replay.cases import read_cases
-    from vl3d_ros.evaluation.replay.choices import Choices
-    from vl3d_ros.evaluation.replay.page import Page
-    from vl3d_ros.evaluation.replay.playback import recorded_cases
-    from vl3d_ros.evaluation.replay.report import build_report, print_report
-    from vl3d_ros.evaluation.replay.result_bag import write_results
-    from vl3d_ros.evaluation.replay.scores import Gate, score
+    from vl3d_ros.replay import run
+    from vl3d_ros.replay.cases import read_cases
+    from vl3d_ros.replay.choices import Choices
+    from vl3d_ros.replay.page import Page
+    from vl3d_ros.replay.playback import recorded_cases
+    from vl3d_ros.replay.report import build_report, print_report
+    from vl3d_ros.replay.result_bag import write_results
+    from vl3d_ros.replay.scores import Gate, score
 
     # All that can be checked at once is, before the models load and the bag plays.
     gates = [Gate.parse(text) for text in fail_under or ()]

@@ -36,7 +36,7 @@ def export(
     device: Device = "auto",
 ) -> None:
     """Write a bag's fused scene, with the detected boxes as first labels, for labelCloud."""
-    from vl3d_ros.evaluation.replay.choices import Choices
+    from vl3d_ros.replay.choices import Choices
 
     name = name or bag.resolve().stem
     if Path(name).name != name:
@@ -92,9 +92,9 @@ def compare(
     device: Device = "auto",
 ) -> None:
     """Replay bags with two checkpoints, and show each group's scores before and after."""
-    from vl3d_ros.evaluation.replay import comparison, run
-    from vl3d_ros.evaluation.replay.cases import read_cases
-    from vl3d_ros.evaluation.replay.choices import Choices
+    from vl3d_ros.replay import comparison, run
+    from vl3d_ros.replay.cases import read_cases
+    from vl3d_ros.replay.choices import Choices
 
     files = cases or [path for bag in bags for path in bag.glob("cases.*")]
     if len(files) != len(bags):

@@ -1,1 +1,1 @@
-"""Metrics, bag replay and reports."""
+"""The benchmarks' metrics and result tables. None of it needs torch."""

@@ -14,8 +14,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from vl3d_ros.language.words import TAGS, Tag
 from vl3d_ros.models.liba.scene_graph_parser import SceneGraph, Span, parse
-from vl3d_ros.models.liba.scene_graph_parser_words import TAGS, Tag
 from vl3d_ros.requests import Turn, Viewer
 
 PAD_TO = 16  # Lengths are rounded up, so that a few CUDA graphs serve all sentences.

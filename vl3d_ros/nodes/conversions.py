@@ -16,7 +16,7 @@ from vision_msgs.msg import Detection3D, ObjectHypothesisWithPose
 
 from vl3d_ros import Box, Candidate, Cloud, InputError, Viewer
 from vl3d_ros.geometry.axes import to_z_up
-from vl3d_ros.scene.occupancy import Grid
+from vl3d_ros.mapping.occupancy import Grid
 from vl3d_ros.sensors.point_cloud2 import encode_cloud
 from vl3d_ros.sensors.transforms import from_matrix, to_matrix
 

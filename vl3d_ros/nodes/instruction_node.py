@@ -17,7 +17,9 @@ from vl3d_interfaces.action import Follow, Ground
 from vl3d_interfaces.msg import Heartbeat, Status, Turn
 
 from vl3d_ros.errors import InputError
-from vl3d_ros.instructions import NegatedInstruction, UnsupportedInstruction, is_stop, parse_instruction
+from vl3d_ros.mapping.occupancy import Grid
+from vl3d_ros.navigation.instructions import NegatedInstruction, UnsupportedInstruction, is_stop, parse_instruction
+from vl3d_ros.navigation.standoff import NoStandoff, find_standoff
 from vl3d_ros.nodes import NAMESPACE
 from vl3d_ros.nodes.actions import Caller, Request, RequestError, describe, serve
 from vl3d_ros.nodes.conversions import candidate_of, floor_pose, grid_of, place, pose_matrix, pose_message
@@ -27,8 +29,6 @@ from vl3d_ros.nodes.markers import MarkerBoard, goal_markers
 from vl3d_ros.nodes.parameters import Parameters, require_not_negative, setting
 from vl3d_ros.nodes.running import Waiter, run, spin_until
 from vl3d_ros.nodes.subscriptions import LATCHED, MatchedSubscription, deserialize, subscribe
-from vl3d_ros.scene.occupancy import Grid
-from vl3d_ros.scene.standoff import NoStandoff, find_standoff
 from vl3d_ros.schema import require_positive
 
 DATA_WAIT = 2.0

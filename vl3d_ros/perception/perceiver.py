@@ -14,12 +14,12 @@ from vl3d_ros.geometry.axes import to_z_up
 from vl3d_ros.geometry.cloud import Cloud
 from vl3d_ros.geometry.room_frame import RoomFrame, survey
 from vl3d_ros.geometry.sampling import REACH, Points, one_per_voxel
+from vl3d_ros.mapping.tracks import Tracks
 from vl3d_ros.models.detector.outputs import Detection, Objects
 from vl3d_ros.models.graphs import Graphed
 from vl3d_ros.perception.scene import Scene
 from vl3d_ros.perception.tiles import LARGEST_ROOM, Tiles, detect_in_tiles
 from vl3d_ros.results import Candidate
-from vl3d_ros.scene.tracks import Tracks
 
 THIN_ABOVE = 1 << 17
 SMALLEST_BUCKET = 1 << 15

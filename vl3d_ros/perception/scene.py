@@ -11,11 +11,11 @@ import numpy as np
 from vl3d_ros.geometry.cloud import Cloud
 from vl3d_ros.geometry.room_frame import RoomFrame
 from vl3d_ros.geometry.sampling import Points
+from vl3d_ros.mapping.tracks import Tracks
 from vl3d_ros.models.detector.outputs import Detection
 from vl3d_ros.perception.tiles import Tiles
 from vl3d_ros.requests import Viewer
 from vl3d_ros.results import Candidate
-from vl3d_ros.scene.tracks import Tracks
 
 SURE_SCORE = 0.4
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
+from vl3d_ros.language.phrases import tokenise
+from vl3d_ros.language.words import Tag
 from vl3d_ros.models.liba.scene_graph_parser import parse
-from vl3d_ros.models.liba.scene_graph_parser_phrases import tokenise
-from vl3d_ros.models.liba.scene_graph_parser_words import Tag
 
 _CLUES = {(True, False): "Att only", (False, True): "Rel only", (True, True): "Att+Rel", (False, False): "No clue"}
 

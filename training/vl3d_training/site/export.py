@@ -9,8 +9,8 @@ import numpy as np
 
 from vl3d_ros import Candidate, Cloud, InputError
 from vl3d_ros.engine import Engine
-from vl3d_ros.evaluation.replay.playback import Playback
 from vl3d_ros.geometry.axes import to_z_up
+from vl3d_ros.replay.playback import Playback
 from vl3d_ros.sensors.cloud_files import write_cloud
 from vl3d_training.site import label_cloud
 

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from vl3d_ros import Box, Cloud
-from vl3d_ros.evaluation.replay.cases import Case, write_cases
+from vl3d_ros.replay.cases import Case, write_cases
 from vl3d_ros.sensors import messages
 from vl3d_ros.sensors.bags.writer import BagWriter, write_bag
 from vl3d_ros.sensors.transforms import BODY_FROM_OPTICAL, SECOND, to_matrix

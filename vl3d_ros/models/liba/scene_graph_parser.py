@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from vl3d_ros.models.liba.scene_graph_parser_phrases import Mention, Role, Token, find_mentions, tokenise
-from vl3d_ros.models.liba.scene_graph_parser_words import Tag
+from vl3d_ros.language.phrases import Mention, Role, Token, find_mentions, tokenise
+from vl3d_ros.language.words import Tag
 
 Span = tuple[int, int]
 

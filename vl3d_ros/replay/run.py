@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from vl3d_ros.evaluation.answer_metrics import normalised_match
 from vl3d_ros.evaluation.grounding_metrics import THRESHOLDS, best_iou
-from vl3d_ros.evaluation.replay.cases import Case
-from vl3d_ros.evaluation.replay.playback import Playback
 from vl3d_ros.geometry.cloud import Cloud
+from vl3d_ros.replay.cases import Case
+from vl3d_ros.replay.playback import Playback
 from vl3d_ros.requests import Viewer
 from vl3d_ros.results import Answer, Candidate, Grounding, Status
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from vl3d_ros.errors import InputError
 from vl3d_ros.evaluation.grounding_metrics import THRESHOLDS
-from vl3d_ros.evaluation.replay.run import Outcome
+from vl3d_ros.replay.run import Outcome
 from vl3d_ros.results import Status
 
 GATED = ("passed", *(f"acc@{threshold}" for threshold in THRESHOLDS), "answers")

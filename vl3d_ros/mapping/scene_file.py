@@ -13,7 +13,7 @@ import numpy as np
 
 from vl3d_ros.errors import InputError
 from vl3d_ros.geometry.cloud import check_point_count
-from vl3d_ros.scene.memory import ROWS, Voxels
+from vl3d_ros.mapping.memory import ROWS, Voxels
 
 FORMAT_VERSION = 1
 _VERSION_KEY = "vl3d_scene_version"

@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.table import Table
 
 from vl3d_ros.errors import InputError
-from vl3d_ros.evaluation.replay.run import Outcome
-from vl3d_ros.evaluation.replay.scores import Share, score, score_groups
+from vl3d_ros.replay.run import Outcome
+from vl3d_ros.replay.scores import Share, score, score_groups
 
 FORMAT_VERSION = 1
 

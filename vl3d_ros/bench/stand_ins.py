@@ -9,8 +9,8 @@ import tokenizers
 import torch
 import transformers
 
+from vl3d_ros.bench.timing import Bench
 from vl3d_ros.errors import InputError
-from vl3d_ros.evaluation.bench.timing import Bench
 
 _T5 = {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False, "decoder_start_token_id": 0}
 SHAPES: dict[str, tuple[str, dict[str, Any]]] = {

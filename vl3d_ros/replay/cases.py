@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from vl3d_ros.errors import InputError
-from vl3d_ros.evaluation.replay.case_files import read_rows
 from vl3d_ros.geometry.box import Box
+from vl3d_ros.replay.case_files import read_rows
 from vl3d_ros.requests import Viewer, check_text
 
 _BOX_COLUMNS = ("x", "y", "z", "size_x", "size_y", "size_z", "yaw")

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from vl3d_ros.geometry.cloud import Cloud
-from vl3d_ros.scene.memory import VoxelMemory
-from vl3d_ros.scene.open_floor import OpenFloor
-from vl3d_ros.scene.sight import RangeImage, lengths
+from vl3d_ros.mapping.memory import VoxelMemory
+from vl3d_ros.mapping.open_floor import OpenFloor
+from vl3d_ros.mapping.sight import RangeImage, lengths
 
 _FARTHEST = 1e4  # Beyond any sensor. Larger numbers are garbage, and their squares would overflow.
 

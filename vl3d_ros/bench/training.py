@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from vl3d_ros.evaluation.bench import inputs
-from vl3d_ros.evaluation.bench.papers import DETR_MASKED, eda_sized
-from vl3d_ros.evaluation.bench.timing import Bench, Row, Timing
+from vl3d_ros.bench import inputs
+from vl3d_ros.bench.papers import DETR_MASKED, eda_sized
+from vl3d_ros.bench.timing import Bench, Row, Timing
 from vl3d_ros.geometry.operators import reference_operators
 from vl3d_ros.models.detector.three_detr import ThreeDETR
 from vl3d_ros.models.device import quick_dtype

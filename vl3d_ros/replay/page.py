@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from vl3d_ros.evaluation.replay.report import summary_rows
-from vl3d_ros.evaluation.replay.run import Moment
 from vl3d_ros.geometry.axes import to_z_up
 from vl3d_ros.geometry.box import EDGES, Box
+from vl3d_ros.replay.report import summary_rows
+from vl3d_ros.replay.run import Moment
 from vl3d_ros.results import Grounding
 
 MAX_SCENES = 8

@@ -11,9 +11,9 @@ from functools import partial
 import numpy as np
 
 from vl3d_ros import ModelError
-from vl3d_ros.evaluation.bench import inputs
-from vl3d_ros.evaluation.bench.starter import POINTS, load
-from vl3d_ros.evaluation.bench.timing import Bench, Row, Timing
+from vl3d_ros.bench import inputs
+from vl3d_ros.bench.starter import POINTS, load
+from vl3d_ros.bench.timing import Bench, Row, Timing
 
 ROUNDS = 4
 
@@ -56,7 +56,7 @@ def ros(bench: Bench) -> Iterator[Row]:
 
 
 def fusion(bench: Bench) -> Iterator[Row]:
-    from vl3d_ros.evaluation.fusion_speed import time_fusion
+    from vl3d_ros.bench.fusion_speed import time_fusion
 
     times = time_fusion(seed=bench.seed)
     baseline, note = Timing.of(times.baseline), f"thinned as by default; keeps {times.coverage:.0%} of the voxels"

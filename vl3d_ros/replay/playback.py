@@ -7,9 +7,9 @@ from collections.abc import Callable
 from functools import partial
 
 from vl3d_ros.errors import InputError
-from vl3d_ros.evaluation.replay.cases import Case
-from vl3d_ros.evaluation.replay.choices import Setup, is_static, tf_topics
 from vl3d_ros.ingest import Ingest
+from vl3d_ros.replay.cases import Case
+from vl3d_ros.replay.choices import Setup, is_static, tf_topics
 from vl3d_ros.requests import check_text
 from vl3d_ros.sensors.bags.reader import Bag, deserialize, header_stamp
 from vl3d_ros.sensors.bags.storage import Raw

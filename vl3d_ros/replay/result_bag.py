@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from vl3d_ros.evaluation.replay.run import Moment, Outcome
 from vl3d_ros.geometry.axes import to_z_up
 from vl3d_ros.geometry.box import EDGES, Box
+from vl3d_ros.replay.run import Moment, Outcome
 from vl3d_ros.sensors.bags.writer import BagWriter, write_bag
 from vl3d_ros.sensors.messages import cloud_message, header, make, tf_message
 from vl3d_ros.sensors.transforms import SECOND

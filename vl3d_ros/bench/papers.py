@@ -11,9 +11,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from vl3d_ros.evaluation.bench import inputs
-from vl3d_ros.evaluation.bench.stand_ins import random_model, stand_in
-from vl3d_ros.evaluation.bench.timing import Bench, Row
+from vl3d_ros.bench import inputs
+from vl3d_ros.bench.stand_ins import random_model, stand_in
+from vl3d_ros.bench.timing import Bench, Row
 from vl3d_ros.geometry.farthest import farthest_points
 from vl3d_ros.geometry.neighbours import ball_query, nearest, neighbour_max
 from vl3d_ros.geometry.operators import reference_operators

@@ -10,7 +10,7 @@ from scipy import ndimage
 
 from vl3d_ros.errors import InputError
 from vl3d_ros.geometry.box import Box
-from vl3d_ros.scene.occupancy import OCCUPIED, Grid
+from vl3d_ros.mapping.occupancy import OCCUPIED, Grid
 
 _LETHAL = 50
 _MAX_COVER = 0.3  # How far outside its box an object's own tall parts, or the shelf that holds it, may reach.

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
 
-from vl3d_ros.models.liba import scene_graph_parser_words as words
-from vl3d_ros.models.liba.scene_graph_parser_words import Tag
+from vl3d_ros.language import words
+from vl3d_ros.language.words import Tag
 
 _TOKEN = re.compile(r"[^\W_]+(?:['\u2019][^\W_]+)?|[.;!?,:()\u2013\u2014]|(?<!\w)-|-(?!\w)")
 _NOUNS = (Tag.NOUN, Tag.UNKNOWN)

@@ -9,8 +9,8 @@ from multiprocessing import get_context
 
 import torch
 
-from vl3d_ros.evaluation.bench import interfaces, papers, starter, training
-from vl3d_ros.evaluation.bench.timing import Bench, Row
+from vl3d_ros.bench import interfaces, papers, starter, training
+from vl3d_ros.bench.timing import Bench, Row
 
 ON_CHECKPOINT: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "requests": starter.requests,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vl3d_ros.geometry.cloud import Cloud
-from vl3d_ros.scene.sight import RangeImage
+from vl3d_ros.mapping.sight import RangeImage
 
 NEVER = -np.inf  # The last-seen time of voxels from a map or a file.
 _BITS = 21

@@ -11,10 +11,10 @@ from functools import partial
 from itertools import count
 
 from vl3d_ros import Cloud
+from vl3d_ros.bench import inputs
+from vl3d_ros.bench.stand_ins import stand_in
+from vl3d_ros.bench.timing import Bench, Row, Timing, peak_ram_mib
 from vl3d_ros.engine import Engine
-from vl3d_ros.evaluation.bench import inputs
-from vl3d_ros.evaluation.bench.stand_ins import stand_in
-from vl3d_ros.evaluation.bench.timing import Bench, Row, Timing, peak_ram_mib
 from vl3d_ros.geometry.operators import reference_operators
 from vl3d_ros.models import checkpoint as checkpoints
 from vl3d_ros.models.downloads import hub_models

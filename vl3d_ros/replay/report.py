@@ -9,10 +9,10 @@ import numpy as np
 from rich.console import Console
 from rich.table import Table
 
-from vl3d_ros.evaluation.replay.playback import Playback
-from vl3d_ros.evaluation.replay.run import Outcome
-from vl3d_ros.evaluation.replay.scores import MEANINGS, Share, score, score_groups
 from vl3d_ros.evaluation.text_metrics import text_scores
+from vl3d_ros.replay.playback import Playback
+from vl3d_ros.replay.run import Outcome
+from vl3d_ros.replay.scores import MEANINGS, Share, score, score_groups
 from vl3d_ros.results import Answer
 
 FORMAT_VERSION = 1

@@ -1,0 +1,1 @@
+"""English as both models need it: words, and the noun phrases of a request."""

@@ -1,0 +1,1 @@
+"""What is remembered of a place: its voxels and its free space."""

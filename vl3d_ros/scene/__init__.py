@@ -1,1 +1,0 @@
-"""What is remembered of a place: voxels, objects and free space."""
