@@ -108,7 +108,7 @@ def calibration(engine: Engine, rooms: list[tuple[Scene, list[Case]]]) -> None:
     rows = defaultdict(list)
     for scene, cases in rooms:
         for case in (case for case in cases if not case.answers):
-            ranking = engine.rank(scene, case.text, case.viewer, case.history)[0]
+            ranking = engine.grounder.rank(scene, case.text, case.viewer, case.history)[0]
             boxes = scene.frame.to_caller(ranking.boxes)
             covered = sum(any(box.iou(truth) >= 0.25 for box in boxes) for truth in case.boxes)
             rows["found"].append((ranking.found, covered > 0))
@@ -125,9 +125,7 @@ def ablate(
 ) -> None:
     def reduced(detector: Any, changes: dict[str, Any]) -> Engine:
         model = stored[role].build(replace(stored[role].config, **changes))
-        changed = Engine(detector, *((model, None) if role == "grounder" else (None, model)), engine.device)
-        changed.naming = engine.naming
-        return changed
+        return Engine.of_models(detector, *((model, None) if role == "grounder" else (None, model)), engine.device)
 
     for name, changes in SWITCHES[role].items():
         score(reduced(engine.detector, changes), role, rooms, f"without {name}")

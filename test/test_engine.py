@@ -124,7 +124,9 @@ def test_a_bare_wall_and_floor_hold_nothing(engine):
 
 def test_a_large_room_is_read_in_twice_the_detail(engine, bedroom):
     sides = np.ptp(np.reshape(bedroom.extent, (2, 2)), axis=0)
-    small, large = (engine.perceive(Cloud(bedroom.cloud.xyz * (*side / sides, 1))).detection for side in (4, 7))
+    small, large = (
+        engine.perceive(Cloud(bedroom.cloud.xyz * (*side / sides, 1))).detected.detection for side in (4, 7)
+    )
     assert large.tokens.shape[1] == 2 * small.tokens.shape[1]
     assert large.objects.boxes.shape[1] == 2 * small.objects.boxes.shape[1]
 
@@ -159,7 +161,7 @@ def test_a_large_floor_is_tiled_and_only_changed_tiles_are_detected_again(engine
     assert len(engine.ground(floor, "all the beds").matches) == 4
     xyz[xyz[:, 0] > 22, 2] += 0.01
     revised = engine.perceive(Cloud(xyz, rgb), previous=floor)
-    reused = [revised.tiles[key] is floor.tiles.get(key) for key in revised.tiles]
+    reused = [revised.detected.tiles[key] is floor.detected.tiles.get(key) for key in revised.detected.tiles]
     assert any(reused) and not all(reused)
 
 
@@ -205,6 +207,6 @@ def test_doubles_are_proposed_only_without_the_dense_heads_suppression(engine, s
     doubled = Engine(doubling, None, None, engine.device).perceive(scene.cloud)
     overlapping = [
         (pairwise_iou(boxes, boxes).tril(-1) > 0.7).any(-1).float().mean()
-        for boxes in (scene.detection.queries.boxes, doubled.detection.queries.boxes)
+        for boxes in (scene.detected.detection.queries.boxes, doubled.detected.detection.queries.boxes)
     ]
     assert overlapping[0] < 0.2 and overlapping[1] > 0.7

@@ -10,7 +10,6 @@ from vl3d_ros.geometry.axes import to_z_up
 from vl3d_ros.geometry.overlap import iou, pairwise_iou, survivors
 from vl3d_ros.geometry.room_frame import RoomFrame, survey
 from vl3d_ros.geometry.sampling import SamplingConfig, one_per_voxel, sample, voxel_order
-from vl3d_ros.mapping.tracks import PATIENCE, Tracks
 from vl3d_ros.schema import from_dict
 from vl3d_training.synth.rooms import generate_room
 
@@ -89,17 +88,6 @@ def test_overlap_and_suppression_equal_their_plain_forms(seed):
 
 def test_generalised_iou_of_cubes_a_side_apart():
     assert iou(torch.tensor([0, 0, 0, 1, 1, 1.0]), torch.tensor([2, 0, 0, 1, 1, 1.0]), True) == pytest.approx(-1 / 3)
-
-
-def test_ids_follow_objects_and_are_never_reused():
-    chair, table, lamp = [0, 0, 0.4, 1, 0, 0.9], [0.6, 0, 0.4, 2, 1, 0.9], [5, 0, 1, 1, 2, 0.8]
-    tracks = Tracks().updated(np.array([chair, table]))
-    tracks = tracks.updated(np.array([lamp, np.add(table, 0.03 * np.eye(6)[0])]))
-    assert tracks.ids[:2].tolist() == [2, 1]
-    assert tracks.updated(np.array([chair])).ids[0] == 0
-    for _ in range(PATIENCE + 1):
-        tracks = tracks.updated(np.zeros((0, 6)))
-    assert tracks.updated(np.array([chair])).ids.tolist() == [3]
 
 
 def test_a_cloud_drops_what_is_not_finite_and_reads_float_colours():

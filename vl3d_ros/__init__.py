@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from vl3d_ros.errors import InputError, ModelError, Vl3dError
 from vl3d_ros.geometry.box import Box
 from vl3d_ros.geometry.cloud import Cloud
+from vl3d_ros.objects.given import GivenObject
 from vl3d_ros.requests import Turn, Viewer
 from vl3d_ros.results import Answer, Candidate, Grounding, Status
 
@@ -25,6 +26,7 @@ __all__ = [
     "Box",
     "Candidate",
     "Cloud",
+    "GivenObject",
     "Grounding",
     "InputError",
     "ModelError",

@@ -60,8 +60,8 @@ def test_the_engine_perceives_any_cloud_with_it(count, side):
     model = Mask3D(Mask3DConfig(("chair",), SamplingConfig("farthest", 256, 8), voxel=0.2, **sizes))
     cloud = Cloud((torch.rand(count, 3) * torch.tensor([side, side, 2])).numpy())
     scene = Engine(model, None, None, torch.device("cpu")).perceive(cloud)
-    assert scene.slots and bool(scene.tiles) == (side > 10)
-    assert all(len(scene.points(slot)) for slot in scene.slots)
+    assert scene.map and bool(scene.detected.tiles) == (side > 10)
+    assert all(len(scene.points(item.candidate())) for item in scene.map)
 
 
 def test_a_box_ignores_stray_points_and_survives_an_empty_mask():

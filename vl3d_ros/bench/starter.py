@@ -8,7 +8,6 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import count
 
 from vl3d_ros import Cloud
 from vl3d_ros.bench import inputs
@@ -18,7 +17,6 @@ from vl3d_ros.engine import Engine
 from vl3d_ros.geometry.operators import reference_operators
 from vl3d_ros.models import checkpoint as checkpoints
 from vl3d_ros.models.downloads import hub_models
-from vl3d_ros.models.open_vocabulary import SIGLIP, Namer
 
 POINTS = 50_000
 AREAS = (1, 10)
@@ -75,18 +73,8 @@ def memory(bench: Bench) -> Iterator[Row]:
     for sentence, question in zip((inputs.SHORT[0], inputs.LONG[0]), inputs.QUESTIONS, strict=False):
         engine.ground(scene, sentence)
         engine.ask(scene, question)
-    namer, keys = Namer(bench.device, stand_in(SIGLIP, bench) if bench.random_weights else SIGLIP), count()
-    namer.load()
-    painted = cloud if cloud.rgb is not None else Cloud(cloud.xyz, cloud.xyz % 1)
-    namer.probabilities(
-        namer.look(painted, [slot.box for slot in scene.slots[:4]], range(-4, 0)[: len(scene.slots)]), "harp"
-    )
     gpu = f" and {bench.peak_mib():,.0f} MiB of GPU memory" if bench.device.type == "cuda" else ""
     yield Row("Everything loaded and used", note=f"peak of {peak_ram_mib():,.0f} MiB of RAM{gpu}")
-    boxes = [slot.box for slot in scene.slots[:16]]
-    yield Row(
-        "Name one object by its looks", bench.measure(lambda box: namer.look(painted, [box], [next(keys)]), boxes)
-    )
 
 
 def load(bench: Bench) -> Engine:

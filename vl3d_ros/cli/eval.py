@@ -88,4 +88,4 @@ def _open(checkpoint: str, detector: str | None, task: Task, device: str) -> Eng
     if task is Task.ANSWERER and found["answerer"].detector != source.digest:
         raise InputError(f"the answerer in {checkpoint} reads the features of another detector than {source.folder}")
     grounder, answerer = (found[role].build() if role == task.value else None for role in ("grounder", "answerer"))
-    return Engine(source.build(), grounder, answerer, pick_device(device))
+    return Engine.of_models(source.build(), grounder, answerer, pick_device(device))

@@ -127,6 +127,19 @@ def find(checkpoint: str | Path | None) -> dict[str, Checkpoint]:
     return {ARCHITECTURES[model.architecture][0]: model for model in found}
 
 
+def with_starter(checkpoint: str | Path | None) -> dict[str, Checkpoint]:
+    """The checkpoint's models, and the starter's for any role that it lacks and that fits its detector."""
+    own = find(checkpoint)
+    found = own if len(own) == len(ROLES) else find(None) | own
+    if found["answerer"].detector != found["detector"].digest:
+        if "answerer" in own:
+            raise ModelError(
+                f"{own['answerer'].folder} was trained with another detector than {found['detector'].folder}"
+            )
+        del found["answerer"]
+    return found
+
+
 def _holds_model(folder: Path) -> bool:
     return (folder / CONFIG).exists() or (folder / WEIGHTS).exists()
 

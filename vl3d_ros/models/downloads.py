@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from vl3d_ros.models import checkpoint as checkpoints
-from vl3d_ros.models.device import pick_device
-from vl3d_ros.models.open_vocabulary import SIGLIP, Namer
 
 
 def hub_models(config: Any) -> list[str]:
@@ -24,6 +22,3 @@ def download(checkpoint: str | Path | None, open_vocabulary: bool = True) -> Ite
     for model in (checkpoints.find(None) | checkpoints.find(checkpoint)).values():
         model.build()
         yield from hub_models(model.config)
-    if open_vocabulary:
-        Namer(pick_device("cpu")).load()
-        yield SIGLIP

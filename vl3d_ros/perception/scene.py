@@ -1,52 +1,71 @@
-"""A perceived scene."""
+"""A perceived scene: a cloud, its room's frame and its object map."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TypeVar, cast
 
 import numpy as np
 
 from vl3d_ros.geometry.cloud import Cloud
 from vl3d_ros.geometry.room_frame import RoomFrame
-from vl3d_ros.geometry.sampling import Points
-from vl3d_ros.mapping.tracks import Tracks
-from vl3d_ros.models.detector.outputs import Detection
-from vl3d_ros.perception.tiles import Tiles
+from vl3d_ros.objects.object_map import ObjectMap
+from vl3d_ros.objects.tensors import MapTensors
+from vl3d_ros.perception.detector_source import DetectorPass
+from vl3d_ros.perception.room import SurveyedCloud
 from vl3d_ros.requests import Viewer
 from vl3d_ros.results import Candidate
 
 SURE_SCORE = 0.4
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """`slots` describes each of the detection's objects that is not empty, in the same order."""
+    surveyed: SurveyedCloud
+    map: ObjectMap = field(repr=False)
+    detected: DetectorPass = field(repr=False)
+    _memos: dict[Hashable, object] = field(default_factory=dict, init=False, repr=False)
 
-    cloud: Cloud
-    frame: RoomFrame
-    slots: tuple[Candidate, ...] = field(repr=False)
-    room_points: Points = field(repr=False)
-    detection: Detection = field(repr=False)
-    tracks: Tracks = field(repr=False)
-    tiles: Tiles = field(repr=False)
-    cache: dict[Any, Any] = field(default_factory=dict, repr=False)
-    """What each model has worked out about this scene for its first request, and keeps for the next."""
+    @property
+    def cloud(self) -> Cloud:
+        return self.surveyed.cloud
 
-    @cached_property
-    def objects(self) -> tuple[Candidate, ...]:
-        """The objects that the detector is fairly sure of, best first."""
-        return tuple(slot for slot in self.slots if slot.score >= SURE_SCORE)
+    @property
+    def frame(self) -> RoomFrame:
+        return self.surveyed.frame
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was assumed about the cloud. Every result repeats them."""
+        return self.surveyed.notes
 
     @property
     def floor_height(self) -> float:
         """Along the up axis of the cloud's frame."""
         return self.frame.origin[2]
 
+    @cached_property
+    def objects(self) -> tuple[Candidate, ...]:
+        """The objects that the map is fairly sure of, best first."""
+        return tuple(item.candidate() for item in self.tensors.objects if item.score >= SURE_SCORE)
+
+    @cached_property
+    def tensors(self) -> MapTensors:
+        features = self.detected.detection.objects.features
+        return MapTensors.of(self.map, self.frame, features.shape[-1], features.device)
+
     def points(self, candidate: Candidate) -> Cloud:
         """The cloud's points in the candidate's box."""
         return self.cloud.select(candidate.box.contains(self.cloud.xyz, 0.01))
+
+    def memo(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """What a model works out about this scene for its first request, and keeps for the next."""
+        if key not in self._memos:
+            self._memos[key] = compute()
+        return cast(T, self._memos[key])
 
     def in_room(self, viewer: Viewer | None) -> Viewer | None:
         if viewer is None:

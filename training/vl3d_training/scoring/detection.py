@@ -29,7 +29,7 @@ def score_detection(engine: Engine, rooms: Iterable[Room], benchmark: str) -> Re
         scene = engine.perceive(room.cloud, aligned=True)
         truths = [(thing.kind, thing.box) for thing in room.objects if thing.kind != UNKNOWN]
         scores.add(_proposals(scene, classes), truths)
-        cases.append({"scene_id": room.name, "objects": [candidate.to_dict() for candidate in scene.slots]})
+        cases.append({"scene_id": room.name, "objects": [item.candidate().to_dict() for item in scene.map]})
     if not scores.truths:
         raise InputError("these rooms hold no labelled objects to detect")
     values = {f"mAP@{threshold}": scores.mean_average_precision(threshold) for threshold in THRESHOLDS}
@@ -52,8 +52,8 @@ def kept_queries(queries: Objects, xyz: Tensor) -> list[int]:
 
 
 def _proposals(scene: Scene, classes: Sequence[str]) -> list[Candidate]:
-    queries = scene.detection.queries
-    kept = kept_queries(queries, scene.room_points.xyz)
+    queries = scene.detected.detection.queries
+    kept = kept_queries(queries, scene.surveyed.points.xyz)
     boxes = scene.frame.to_caller(queries.boxes[0, kept].cpu().numpy())
     # 3DETR multiplies objectness by a class probability that already includes it.
     chances = (queries.classes[0, kept] * queries.scores[0, kept, None].square()).tolist()

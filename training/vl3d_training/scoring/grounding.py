@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from vl3d_ros import Box, Candidate, InputError
+from vl3d_ros import Box, InputError
 from vl3d_ros.engine import Engine
 from vl3d_ros.evaluation.grounding_metrics import THRESHOLDS, VIEW_DEPENDENT, accuracy, best_iou
 from vl3d_ros.evaluation.results_table import Results
 from vl3d_ros.models.detector.outputs import with_boxes
+from vl3d_ros.objects.object_map import ObjectMap
+from vl3d_ros.perception.detector_source import DetectorSource
 from vl3d_ros.perception.scene import Scene
 from vl3d_training.augment import THINNEST
 from vl3d_training.batches import box_rows
@@ -55,7 +57,7 @@ def score_grounding(
         if not references:
             continue
         scene = engine.perceive(room.cloud, aligned=True)
-        scene = _with_true_boxes(scene, room) if given_boxes else scene
+        scene = _with_true_boxes(engine, scene, room) if given_boxes else scene
         for reference in references:
             if hide_names:
                 reference = replace(reference, text=hide_name(reference.text, room.objects[reference.targets[0]].name))
@@ -105,15 +107,16 @@ def _locate(engine: Engine, scene: Scene, room: Room, reference: Reference) -> t
 
 def _choose(engine: Engine, scene: Scene, room: Room, reference: Reference) -> tuple[Box | None, float]:
     """The given object under the best box that lies on one. Its "IoU" is one if it is the target, or else zero."""
-    slots = engine.rank(scene, reference.text, reference.viewer, reference.history)[0].slots
-    chosen = next((int(slot) for slot in slots if slot >= 0), None)
+    candidates = engine.ground(scene, reference.text, reference.viewer, reference.history).candidates
+    chosen = next((candidate.id for candidate in candidates if candidate.id >= 0), None)
     return None if chosen is None else room.objects[chosen].box, float(chosen in reference.targets)
 
 
-def _with_true_boxes(scene: Scene, room: Room) -> Scene:
+def _with_true_boxes(engine: Engine, scene: Scene, room: Room) -> Scene:
+    """Each true box is described like the detections that overlap it. Its id is its place in `room.objects`."""
     rows = box_rows(room)
     rows = np.hstack([scene.frame.to_room(rows[:, :3]), np.maximum(rows[:, 3:], THINNEST)])
-    found = scene.detection.objects
-    slots = tuple(Candidate(thing.box, 1.0, "object", index) for index, thing in enumerate(room.objects))
-    detection = replace(scene.detection, objects=with_boxes(found, found.boxes.new_tensor(rows)[None]))
-    return replace(scene, slots=slots, detection=detection, cache={})
+    found = scene.detected.detection.objects
+    detection = replace(scene.detected.detection, objects=with_boxes(found, found.boxes.new_tensor(rows)[None]))
+    detected = replace(scene.detected, detection=detection)
+    return Scene(scene.surveyed, ObjectMap().merged(DetectorSource(engine.detector).observe(detected)), detected)

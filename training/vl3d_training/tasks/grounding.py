@@ -12,12 +12,12 @@ from torch import Tensor
 
 from vl3d_ros.geometry.overlap import pairwise_iou
 from vl3d_ros.geometry.sampling import gather
+from vl3d_ros.language.nouns import EVERYDAY_NOUNS
 from vl3d_ros.models.detector.outputs import Objects, with_boxes
 from vl3d_ros.models.graphs import map_tensors
 from vl3d_ros.models.liba.scene_graph_parser import parse
 from vl3d_ros.models.liba.sentences import Sentences
 from vl3d_ros.models.objects import Labelled
-from vl3d_ros.models.open_vocabulary import BACKGROUND
 from vl3d_ros.models.text import Request, Tokens, tokenise
 from vl3d_training.batches import Clouds, box_rows, padded
 from vl3d_training.language.references import generate_references
@@ -37,7 +37,7 @@ NEW_CLASS_SHARE = 0.3  # Of the renamed. Without colour it is all of them, as no
 class GroundingBatch:
     """`rooms` (Q,) is each sentence's row of `clouds`, and `given` (B, K, 6) has the rooms' true boxes.
 
-    `new_classes` (Q,) is the noun of BACKGROUND that the detector is to call the target's kind, or -1.
+    `new_classes` (Q,) is the noun of EVERYDAY_NOUNS that the detector is to call the target's kind, or -1.
     """
 
     clouds: Clouds
@@ -67,8 +67,8 @@ class GroundingCollator(Collator):
         for index, reference in pairs:
             text, new_class = reference.text, -1
             if generated and rng.random() < RENAMED_SHARE:
-                noun = rng.randrange(len(BACKGROUND))
-                text = _renamed(text, BACKGROUND[noun], self.config.nouns)
+                noun = rng.randrange(len(EVERYDAY_NOUNS))
+                text = _renamed(text, EVERYDAY_NOUNS[noun], self.config.nouns)
                 if text != reference.text and (rooms[index].cloud.rgb is None or rng.random() < NEW_CLASS_SHARE):
                     new_class = noun
             new_classes.append(new_class)
@@ -106,7 +106,7 @@ class Grounding(Reading):
     def __init__(self, model: Any, detector: Any, stage: Stage) -> None:
         super().__init__(model, detector, stage)
         self.given_boxes, self.generated = stage.given_boxes, stage.text == "generated"
-        self.register_buffer("new_labels", model.embed_labels(BACKGROUND), persistent=False)
+        self.register_buffer("new_labels", model.embed_labels(EVERYDAY_NOUNS), persistent=False)
         self.collate = GroundingCollator(model.read, model.config, detector.config, stage)
 
     def forward(self, batch: GroundingBatch) -> tuple[dict[str, Tensor], dict[str, Tensor]]:

@@ -1,9 +1,8 @@
-"""From a cloud in any frame to a Scene."""
+"""From a cloud in any frame to the frame that the models work in. Every way in passes through here."""
 
 from __future__ import annotations
 
-import math
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 import torch
@@ -14,28 +13,38 @@ from vl3d_ros.geometry.axes import to_z_up
 from vl3d_ros.geometry.cloud import Cloud
 from vl3d_ros.geometry.room_frame import RoomFrame, survey
 from vl3d_ros.geometry.sampling import REACH, Points, one_per_voxel
-from vl3d_ros.mapping.tracks import Tracks
-from vl3d_ros.models.detector.outputs import Detection, Objects
 from vl3d_ros.models.graphs import Graphed
-from vl3d_ros.perception.scene import Scene
-from vl3d_ros.perception.tiles import LARGEST_ROOM, Tiles, detect_in_tiles
-from vl3d_ros.results import Candidate
 
 THIN_ABOVE = 1 << 17
 SMALLEST_BUCKET = 1 << 15
 
 
-class Perceiver:
-    def __init__(self, detector: Any, device: torch.device) -> None:
-        self.classes, self.device = detector.config.classes, device
-        dense = getattr(detector.config, "dense", None)
-        self._doubled_above = dense.doubled_above if dense else math.inf
-        self._survey = Graphed(survey)
-        self._detect = Graphed(detector.detect) if getattr(detector, "static_shapes", True) else detector.detect
+@dataclass(frozen=True, eq=False)
+class SurveyedCloud:
+    """The caller's `cloud`, and its `points` in the room's `frame`, where its floor plan has these two `sides`.
 
-    def __call__(self, cloud: Cloud, up: str, previous: Scene | None, aligned: bool = False) -> Scene:
+    `notes` say what was assumed. Unless it `is_room`, the point detector's objects are not trusted.
+    """
+
+    cloud: Cloud
+    frame: RoomFrame
+    points: Points = field(repr=False)
+    sides: tuple[float, float]
+    notes: tuple[str, ...] = ()
+    is_room: bool = True
+
+
+class Surveyor:
+    def __init__(self, device: torch.device) -> None:
+        self.device = device
+        self._survey = Graphed(survey)
+
+    def __call__(
+        self, cloud: Cloud, up: str | None, units: str | None, previous: SurveyedCloud | None, aligned: bool
+    ) -> SurveyedCloud:
         if not len(cloud):
             raise InputError("the cloud is empty: it has no points, or none that are finite")
+        up = up or "z"
         upright = to_z_up(up)
         middle, xyz, colour = self._upload(cloud)
         floor, yaw, width, depth = self._survey(bucketed(_turned(xyz, upright)[None])[0]).tolist()
@@ -43,18 +52,7 @@ class Perceiver:
         frame = RoomFrame(up, (x, y, z + floor), 0.0 if aligned else yaw)
         frame = frame.steadied(previous.frame) if previous else frame
         points = Points((_turned(xyz, frame.rotation) + xyz.new_tensor(frame.to_room(middle)))[None], colour[None])
-
-        tiles: Tiles = {}
-        if max(width, depth) <= LARGEST_ROOM:
-            detection = self.detect(points, 2) if width * depth > self._doubled_above else self.detect(points)
-        else:
-            known = previous.tiles if previous and previous.frame == frame else {}
-            detection, tiles = detect_in_tiles(points, self.detect, known)
-        slots, tracks = self._describe(detection.objects, frame, previous.tracks if previous else Tracks())
-        return Scene(cloud, frame, slots, points, detection, tracks, tiles)
-
-    def detect(self, points: Points, *detail: int) -> Detection:
-        return self._detect(Points(bucketed(points.xyz), bucketed(points.colour)), *detail)
+        return SurveyedCloud(cloud, frame, points, (width, depth))
 
     def _upload(self, cloud: Cloud) -> tuple[np.ndarray, Tensor, Tensor]:
         """The cloud's middle, its points about that, which float32 can hold wherever they are, and their colours."""
@@ -65,7 +63,7 @@ class Perceiver:
         xyz = (
             torch.from_numpy((cloud.xyz - middle).astype(np.float32, copy=False)).to(self.device).clamp_(-REACH, REACH)
         )
-        kept: Any = one_per_voxel(xyz) if len(xyz) > THIN_ABOVE else slice(None)
+        kept: Tensor | slice = one_per_voxel(xyz) if len(xyz) > THIN_ABOVE else slice(None)
         xyz = xyz[kept]
         if cloud.rgb is None:
             return middle.astype(float), xyz, xyz.new_zeros(len(xyz), 4)
@@ -73,16 +71,6 @@ class Perceiver:
         darkest, lightest = rgb.aminmax(dim=0)
         varied = (darkest != lightest).any()  # Exporters paint a colourless cloud all one colour.
         return middle.astype(float), xyz, torch.nn.functional.pad(rgb / 255, (0, 1), value=1) * varied
-
-    def _describe(self, objects: Objects, frame: RoomFrame, tracks: Tracks) -> tuple[tuple[Candidate, ...], Tracks]:
-        columns = objects.boxes[0], objects.classes[0].argmax(-1, keepdim=True), objects.scores[0, :, None]
-        rows = torch.cat(columns, 1).cpu().numpy().astype(float)
-        rows = rows[rows[:, 7] > 0]
-        boxes = frame.to_caller(rows[:, :6])
-        centres = np.reshape([box.center for box in boxes], (-1, 3))
-        tracks = tracks.updated(np.column_stack([centres, np.linalg.norm(rows[:, 3:6], axis=1), rows[:, 6:]]))
-        described = zip(boxes, rows[:, 6:].tolist(), tracks.ids.tolist(), strict=False)
-        return tuple(Candidate(box, score, self.classes[int(kind)], id) for box, (kind, score), id in described), tracks
 
 
 def bucketed(values: Tensor) -> Tensor:

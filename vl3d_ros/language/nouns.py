@@ -1,0 +1,5 @@
+"""Names of the things that rooms hold."""
+
+from pathlib import Path
+
+EVERYDAY_NOUNS = tuple(Path(__file__).with_name("nouns.txt").read_text(encoding="utf-8").splitlines())

@@ -1,0 +1,1 @@
+"""The object map: one record for each object, merged from what the sources observe."""

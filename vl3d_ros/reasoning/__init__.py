@@ -1,0 +1,1 @@
+"""The two language models behind the interfaces that the engine knows."""
