@@ -1,9 +1,15 @@
+from itertools import chain
 from pathlib import Path
 
 from setuptools import find_packages, setup
 
 NAME = "vl3d_ros"
-DATA = ["**/*.yaml", "**/*.json", "**/*.html", "**/*.txt", "**/*.xml"]
+
+
+def package_data(folder: str) -> list[str]:
+    """The package's files that are not code, one by one: Humble's setuptools does not read `**` as recursive."""
+    files = [path for path in sorted(Path(folder).rglob("*")) if path.is_file()]
+    return [path.relative_to(folder).as_posix() for path in files if path.suffix not in (".py", ".pyc")]
 
 
 def shared(folder: str) -> list[tuple[str, list[str]]]:
@@ -14,13 +20,19 @@ def shared(folder: str) -> list[tuple[str, list[str]]]:
 
 # The lower bounds are loose, so that a robot's own torch and NumPy satisfy them and pip leaves both alone.
 REQUIREMENTS = [
+    "embreex>=4.4; platform_machine == 'x86_64'",  # Elsewhere it is the `render` extra, which may need compiling.
     "huggingface_hub",
+    "laspy[lazrs]",
     "lz4",
     "matplotlib",
     "mcap",
     "numpy>=1.21",
-    "peft",
+    "omegaconf>=2.3",
+    "peft>=0.18",
     "pillow>=10.1",
+    "protobuf",  # transformers reads SentencePiece vocabularies with it.
+    "pydantic>=2.7",
+    "pye57; platform_machine == 'x86_64'",  # Elsewhere it is the `e57` extra.
     "python-neo-lzf",
     "pyyaml",
     "rich",
@@ -30,16 +42,18 @@ REQUIREMENTS = [
     "sentencepiece",
     "threadpoolctl",
     "torch>=2.4",
-    "transformers",
+    "transformers>=5.10,<5.15",  # Later ones switch off the torch 2.4 and 2.5 previews of JetPack 6.
     "trimesh",
     "typer>=0.12",
     "zstandard",
 ]
-TRAIN = [
-    "accelerate",
-    "pycocoevalcap",
-    "tensorboard",
-]
+EXTRAS = {
+    "e57": ["pye57"],
+    "mcp": ["mcp"],
+    "render": ["embreex>=4.4"],
+    "train": ["accelerate", "pycocoevalcap", "tensorboard"],
+    "view": ["viser"],
+}
 DEV = [
     "hypothesis",
     "import-linter>=2.18",
@@ -60,7 +74,7 @@ setup(
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]) + find_packages("training"),
     package_dir={"vl3d_training": "training/vl3d_training"},
-    package_data={NAME: ["weights/**/*", *DATA], "vl3d_training": DATA},
+    package_data={NAME: package_data(NAME), "vl3d_training": package_data("training/vl3d_training")},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -70,7 +84,7 @@ setup(
         *shared("launch"),
     ],
     install_requires=REQUIREMENTS,
-    extras_require={"train": TRAIN, "dev": TRAIN + DEV, "test": ["pytest"]},
+    extras_require={**EXTRAS, "dev": [*chain(*EXTRAS.values()), *DEV], "test": ["pytest"]},
     entry_points={
         "console_scripts": [
             "vl3d = vl3d_ros.cli.main:main",

@@ -1,34 +1,51 @@
-"""Build dataclasses from parsed JSON or YAML, naming the key of a value that does not fit."""
+"""Build dataclasses from parsed JSON or YAML with pydantic, naming the key of a value that does not fit."""
 
 from __future__ import annotations
 
 import dataclasses
-import types
+import json
+from collections.abc import Sequence
 from functools import cache
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from types import GenericAlias, NoneType
+from typing import TYPE_CHECKING, TypeVar, get_args, get_type_hints
 
 from vl3d_ros.errors import InputError
 
+if TYPE_CHECKING:  # Importing pydantic takes a tenth of a second, which `vl3d --help` need not spend.
+    from pydantic import TypeAdapter
+    from pydantic_core import ErrorDetails
+
 T = TypeVar("T")
-_hints = cache(get_type_hints)
+_EXPECTED = {
+    "bool_type": "of type bool",
+    "int_type": "of type int",
+    "float_type": "of type float",
+    "float_parsing": "of type float",
+    "string_type": "of type str",
+    "tuple_type": "a list",
+    "dict_type": "a mapping",
+    "dataclass_type": "a mapping",
+}
 
 
-def from_dict(cls: type[T], data: Any, where: str = "") -> T:
+def from_dict(cls: type[T], data: object, where: str = "") -> T:
     """The inverse of `dataclasses.asdict`. `where` is the dotted path that errors begin with."""
-    if not isinstance(data, dict):
-        raise InputError(f"{where or cls.__name__} must be a mapping, not {data!r}")
-    prefix = f"{where}." if where else ""
-    hints = _hints(cls)  # type: ignore[arg-type]
-    if unknown := data.keys() - hints.keys():
-        raise InputError(f"unknown key {prefix}{min(map(str, unknown))}; the keys there are {', '.join(hints)}")
-    for field in dataclasses.fields(cls):  # type: ignore[arg-type]
-        if field.name not in data and field.default is field.default_factory is dataclasses.MISSING:
-            raise InputError(f"{prefix}{field.name} is missing")
-    values = {key: _convert(hints[key], value, prefix + key) for key, value in data.items()}
+    from pydantic import ValidationError
+
+    adapter = _adapter(cls)  # type: ignore[arg-type]
     try:
-        return cls(**values)
-    except InputError as error:
-        raise InputError(f"{prefix}{error}") from None
+        # Strict, so that `true` is no number. As JSON, so that a list still makes a tuple and a mapping a dataclass.
+        return adapter.validate_json(json.dumps([data], default=str), strict=True)[0]
+    except ValidationError as error:
+        problems = [problem for problem in error.errors() if not _is_text_for_a_float(problem)]
+    if not problems:
+        try:
+            return adapter.validate_python([data])[0]
+        except ValidationError as error:
+            problems = error.errors()
+    # A misspelt key also shows as a missing one, but its spelling is the cause.
+    first = min(problems, key=lambda problem: problem["type"] != "unexpected_keyword_argument")
+    raise InputError(_describe(first, cls, where))
 
 
 def require_positive(config: object, *names: str) -> None:
@@ -37,32 +54,44 @@ def require_positive(config: object, *names: str) -> None:
             raise InputError(f"{name} must be above zero, not {value}")
 
 
-def _convert(kind: Any, value: Any, where: str) -> Any:
-    origin, args = get_origin(kind), get_args(kind)
-    if kind is Any:
-        return value
-    if origin in (Union, types.UnionType):  # Always `X | None`.
-        return None if value is None else _convert(args[0], value, where)
-    if isinstance(kind, type) and dataclasses.is_dataclass(kind):
-        return from_dict(kind, value, where)
-    if origin is Literal:
-        if value not in args:
-            raise InputError(f"{where} must be one of {', '.join(map(str, args))}, not {value!r}")
-        return value
-    if origin is tuple:
-        if not isinstance(value, list | tuple):
-            raise InputError(f"{where} must be a list, not {value!r}")
-        kinds = args[:1] * len(value) if args[-1] is ... else args
-        if len(kinds) != len(value):
-            raise InputError(f"{where} must have {len(kinds)} items, not {len(value)}")
-        return tuple(_convert(k, v, f"{where}[{i}]") for i, (k, v) in enumerate(zip(kinds, value, strict=True)))
-    if origin is dict and isinstance(value, dict):
-        return {key: _convert(args[1], item, f"{where}.{key}") for key, item in value.items()}
-    if kind is float and type(value) in (int, str):  # YAML reads 1e-4 as a string.
-        try:
-            return float(value)
-        except ValueError:
-            pass
-    if type(value) is not kind:
-        raise InputError(f"{where} must be of type {(origin or kind).__name__}, not {value!r}")
-    return value
+@cache
+def _adapter(cls: type) -> TypeAdapter:
+    """For a list of `cls`, because pydantic takes no config for a bare dataclass."""
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(GenericAlias(list, cls), config={"extra": "forbid"})
+
+
+def _is_text_for_a_float(problem: ErrorDetails) -> bool:
+    """YAML reads 1e-4 as text."""
+    return problem["type"] == "float_type" and isinstance(problem["input"], str)
+
+
+def _describe(problem: ErrorDetails, cls: type, where: str) -> str:
+    location, kind, value = problem["loc"][1:], problem["type"], problem["input"]
+    key = where + "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location)
+    key = key.lstrip(".")
+    if kind == "value_error":  # From a dataclass's own check, whose message begins with the field's name.
+        return f"{key}.{problem['ctx']['error']}".lstrip(".")
+    if kind == "unexpected_keyword_argument":
+        return f"unknown key {key}; the keys there are {', '.join(_keys_at(cls, location[:-1]))}"
+    if kind == "missing":
+        return f"{key} is missing"
+    if kind == "literal_error":
+        choices = problem["ctx"]["expected"].replace("'", "").replace(" or ", ", ")
+        return f"{key} must be one of {choices}, not {value!r}"
+    if kind in _EXPECTED:
+        return f"{key or cls.__name__} must be {_EXPECTED[kind]}, not {value!r}"
+    return f"{key or cls.__name__}: {problem['msg']}"
+
+
+def _keys_at(kind: type, location: Sequence[str | int]) -> list[str]:
+    """The fields of the dataclass that lies at `location` within `kind`."""
+    for part in location:
+        if dataclasses.is_dataclass(kind):
+            kind = get_type_hints(kind)[str(part)]
+        else:  # A tuple's items or a mapping's values.
+            kind = [argument for argument in get_args(kind) if argument is not ...][-1]
+        if NoneType in get_args(kind):
+            kind = get_args(kind)[0]
+    return list(get_type_hints(kind))

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import reduce
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal, cast
 
 import yaml
+from omegaconf import Container, DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
 
 from vl3d_ros import InputError
 from vl3d_ros.schema import from_dict, require_positive
@@ -60,7 +63,7 @@ class Stage:
     validate: tuple[str, ...] = ()
     architecture: str | None = None
     """One of the checkpoint architectures. The default is the task's own."""
-    model: dict[str, Any] = field(default_factory=dict)
+    model: dict[str, object] = field(default_factory=dict)
     """Keys of the model's config. With `init`, they change that checkpoint's."""
     init: str | None = None
     detector: str | None = None
@@ -139,53 +142,66 @@ class Recipe:
 
 def load_recipe(source: str | Path, overrides: Sequence[str] = ()) -> Recipe:
     """A file or a shipped recipe's name. An override is `dotted.key=value`, and `*` stands for every key of a level."""
-    data = _read(str(source), Path(), ())
+    with _naming_errors(f"the recipe {source}"):
+        config = _read(str(source), Path(), ())
     for override in overrides:
-        key, equals, value = override.partition("=")
+        pattern, equals, value = override.partition("=")
         if not equals:
             raise InputError(f"an override looks like stages.detector.steps=100, not {override!r}")
-        _assign(data, key.split("."), _parse(value, override))
+        with _naming_errors(override):
+            for key in _matching_keys(config, pattern):
+                OmegaConf.update(config, key, yaml.safe_load(value), merge=False)
+    data = _plain(config)
     # A stage or a set of rooms that is set to null is left out.
     for section in ("stages", "generated"):
-        if isinstance(data.get(section), dict):
-            data[section] = {name: value for name, value in data[section].items() if value is not None}
+        if isinstance(entries := data.get(section), dict):
+            data[section] = {name: entry for name, entry in entries.items() if entry is not None}
     return from_dict(Recipe, data)
 
 
-def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    nested = {
-        k: merged(base[k], v) for k, v in changes.items() if isinstance(v, dict) and isinstance(base.get(k), dict)
-    }
-    return base | changes | nested
+def merged(base: dict[str, object], changes: dict[str, object]) -> dict[str, object]:
+    """Mappings are merged key by key, and any other value is replaced."""
+    with _naming_errors("a model's settings"):
+        return _plain(OmegaConf.merge(json.loads(json.dumps(base)), changes))  # As JSON, tuples become lists.
 
 
-def _read(name: str, beside: Path, seen: tuple[Path, ...]) -> dict[str, Any]:
+def _read(name: str, beside: Path, seen: tuple[Path, ...]) -> DictConfig:
     path = next((p.resolve() for p in (beside / name, RECIPES / f"{name}.yaml") if p.is_file()), None)
     if path is None:
         shipped = sorted(p.relative_to(RECIPES).with_suffix("").as_posix() for p in RECIPES.rglob("*.yaml"))
         raise InputError(f"{name} is neither a file nor one of the recipes {', '.join(shipped)}")
     if path in seen:
         raise InputError(f"the recipe {path} is its own base")
-    data = _parse(path.read_bytes(), str(path))
+    with _naming_errors(str(path)):
+        data = yaml.safe_load(path.read_bytes())
     if not isinstance(data, dict):
         raise InputError(f"the recipe {path} must be a mapping")
     bases = data.pop("base", None) or []
     layers = [_read(str(base), path.parent, (*seen, path)) for base in (bases if isinstance(bases, list) else [bases])]
-    return reduce(merged, [*layers, data])
+    return cast(DictConfig, OmegaConf.merge(*layers, data))
 
 
-def _parse(text: str | bytes, where: str) -> Any:
+def _matching_keys(config: DictConfig, pattern: str) -> list[str]:
+    """The dotted keys that `pattern` stands for. `*` skips what is set to null."""
+    before, star, after = pattern.partition("*")
+    if not star:
+        return [pattern]
+    level = OmegaConf.select(config, before.rstrip("."))
+    names = [name for name, value in _plain(level).items() if value is not None] if OmegaConf.is_dict(level) else []
+    return [key for name in names for key in _matching_keys(config, f"{before}{name}{after}")]
+
+
+def _plain(config: Container) -> dict[str, object]:
+    return cast(dict[str, object], OmegaConf.to_container(config))
+
+
+@contextmanager
+def _naming_errors(where: str) -> Iterator[None]:
     try:
-        return yaml.safe_load(text)
+        yield
+    except InputError:
+        raise
     except yaml.YAMLError as error:
         raise InputError(f"{where} is not valid YAML: {' '.join(str(error).split())}") from None
-
-
-def _assign(data: dict[str, Any], keys: list[str], value: Any) -> None:
-    for key in [k for k in data if data[k] is not None] if keys[0] == "*" else keys[:1]:
-        if len(keys) == 1:
-            data[key] = value
-        else:
-            # A copy, because YAML's anchors let stages share one mapping.
-            data[key] = dict(data[key]) if isinstance(data.get(key), dict) else {}
-            _assign(data[key], keys[1:], value)
+    except (OmegaConfBaseException, TypeError, ValueError) as error:
+        raise InputError(f"cannot use {where}: {' '.join(str(error).split())}") from None

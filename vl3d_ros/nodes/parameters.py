@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import dataclasses
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 
 from vl3d_ros.errors import InputError
 from vl3d_ros.schema import from_dict
@@ -14,7 +15,7 @@ from vl3d_ros.schema import from_dict
 T = TypeVar("T")
 
 
-def setting(default: Any, description: str, live: bool = False) -> Any:
+def setting(default: T, description: str, live: bool = False) -> T:
     """A field of a settings dataclass. Only a `live` one can be set while the node runs."""
     return dataclasses.field(default=default, metadata={"help": description, "live": live})
 
@@ -28,10 +29,10 @@ def require_not_negative(settings: object, *names: str) -> None:
 class Parameters(Generic[T]):
     """Declares a parameter for each field, named `group.field` if there is a group. `value` is always valid."""
 
-    def __init__(self, node: Node, kind: type[T], group: str = "", **defaults: Any) -> None:
+    def __init__(self, node: Node, kind: type[T], group: str = "", **defaults: object) -> None:
         self._kind, self._group = kind, group
         self._prefix = f"{group}." if group else ""
-        self._values: dict[str, Any] = {}
+        self._values: dict[str, object] = {}
         for field in dataclasses.fields(kind):  # type: ignore[arg-type]
             # With dynamic typing, `5` serves for `5.0`, and a wrong type gets our message instead of a traceback.
             descriptor = ParameterDescriptor(
@@ -43,7 +44,7 @@ class Parameters(Generic[T]):
         self.value: T = from_dict(kind, self._values, group)
         node.add_on_set_parameters_callback(self._set)
 
-    def _set(self, parameters: list[Any]) -> SetParametersResult:
+    def _set(self, parameters: list[Parameter]) -> SetParametersResult:
         given = {parameter.name: parameter.value for parameter in parameters}
         values = {name: given.get(self._prefix + name, value) for name, value in self._values.items()}
         try:
