@@ -50,10 +50,11 @@ def test_a_table_reads_the_same_after_a_spreadsheet(tmp_path, resave):
 
 def test_scanrefer_counts_described_objects_by_coarse_class(tmp_path):
     things = [(0, "armchair"), (1, "office_chair"), (2, "bed"), (2, "bed"), (3, "refrigerator"), (4, "guitar")]
+    things += [(5, "trash_can")]
     rows = [{"scene_id": "s", "object_id": str(id), "object_name": name, "description": "it"} for id, name in things]
-    label_map = {"armchair": 5, "office chair": 5, "bed": 4, "refrigerator": 24}
+    label_map = {"armchair": 5, "office chair": 5, "bed": 4, "refrigerator": 24, "trash can": 39}
     tags = [entry.item.tags[0] for entry in load_scanrefer(saved(tmp_path, "a.json", rows), label_map)]
-    assert tags == ["multiple", "multiple", "unique", "unique", "multiple", "multiple"]
+    assert tags == ["multiple", "multiple", "unique", "unique", "unique", "multiple", "multiple"]
 
 
 def test_a_pair_keeps_its_dialogue_and_is_view_dependent_by_its_answer(tmp_path):

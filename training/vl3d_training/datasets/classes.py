@@ -17,6 +17,7 @@ SCANNET_CLASSES = {
     36: "bathtub", 39: "garbage bin",
 }
 # fmt: on
+_OTHER_FURNITURE = 39
 STRUCTURE = {1: "wall", 2: "floor", 22: "ceiling"}
 _STARTER_KINDS = {10: "shelf", 15: "shelf", 20: "rug", 23: "book", 25: "tv", 28: "curtain", 32: "nightstand"}
 
@@ -44,8 +45,5 @@ def read_label_map(path: Path) -> dict[str, int]:
 
 
 def scanrefer_class(nyu40: int | None) -> str:
-    """The class by which ScanRefer counts rivals.
-
-    Its evaluator matches classes by name, and the label map spells "refridgerator", so fridges are among the others.
-    """
-    return SCANNET_CLASSES[nyu40] if nyu40 in SCANNET_CLASSES and nyu40 not in (24, 39) else "others"
+    """The class by which ScanRefer counts rivals: the benchmark's, except that garbage bins are among the others."""
+    return SCANNET_CLASSES[nyu40] if nyu40 in SCANNET_CLASSES and nyu40 != _OTHER_FURNITURE else "others"
