@@ -8,7 +8,8 @@ from pathlib import Path
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 
-from vl3d_ros.models import checkpoint
+from vl3d_ros import InputError, files
+from vl3d_ros.models.checkpoint import ROLES
 from vl3d_training.recipe import Recipe
 from vl3d_training.stages import check_recipe
 from vl3d_training.synth.writing import open_library, write_rooms
@@ -23,9 +24,16 @@ def make_accelerator(recipe: Recipe) -> Accelerator:
     return Accelerator(mixed_precision=precision, cpu=not torch.cuda.is_available(), kwargs_handlers=[sharing])
 
 
+def refuse_other_content(folder: Path) -> None:
+    """Training replaces its own earlier result in `folder`, and nothing else."""
+    if others := sorted(path.name for path in folder.glob("[!.]*") if path.name not in ROLES):
+        raise InputError(f"{folder} would be replaced, and it holds {others[0]}, which is no trained model. Move it.")
+
+
 def run_recipe(recipe: Recipe) -> Path:
     """Returns the folder that `vl3d_ros.load` opens. Running it again goes on from where it stopped."""
     check_recipe(recipe)
+    refuse_other_content(Path(recipe.output, "checkpoint"))
     accelerator, models = make_accelerator(recipe), {}
     for name, stage in recipe.stages.items():
         if accelerator.is_main_process:
@@ -40,11 +48,10 @@ def run_recipe(recipe: Recipe) -> Path:
             models["detector"] = trainer.assignment.detector.folder
         models[stage.task] = trainer.folder / "last"
         accelerator.free_memory()
-    result, draft = Path(recipe.output, "checkpoint"), Path(recipe.output, ".checkpoint.draft")
+    result = Path(recipe.output, "checkpoint")
     if accelerator.is_main_process:
-        shutil.rmtree(draft, ignore_errors=True)
-        for role, folder in models.items():
-            shutil.copytree(folder, draft / role)
-        checkpoint.swap_in(draft, result)
+        with files.new_folder(result) as draft:
+            for role, folder in models.items():
+                shutil.copytree(folder, draft / role)
     accelerator.wait_for_everyone()
     return result

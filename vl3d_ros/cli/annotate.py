@@ -11,6 +11,7 @@ from typing import Annotated
 
 import typer
 
+from vl3d_ros import files
 from vl3d_ros.errors import InputError
 
 
@@ -33,6 +34,9 @@ def annotate(
     name, count = Counter(folder.resolve().name for folder in scans).most_common(1)[0]
     if count > 1:
         raise InputError(f"{count} of the folders are called {name}, and a folder's name is its scan's")
+    if not (out / "journal.sqlite").exists():  # Only the results of an earlier run are replaced.
+        for file in ("pairs.jsonl", "rejected.jsonl", "statistics.json", "statistics.png"):
+            files.refuse_existing(out / file)
     sampled = [view for folder in scans for view in sample_views(folder, views)]
 
     from vl3d_ros.models.device import pick_device
@@ -48,10 +52,9 @@ def annotate(
         engine = DataEngine(viewer, writer, journal, threshold)
         pairs = engine.run(sampled)
     for file, kept in (("pairs.jsonl", True), ("rejected.jsonl", False)):
-        draft = out / f".{file}"
-        draft.write_text("".join(json.dumps(engine.record(pair)) + "\n" for pair in pairs if pair.kept == kept))
-        draft.replace(out / file)
+        lines = [json.dumps(engine.record(pair)) + "\n" for pair in pairs if pair.kept == kept]
+        files.write_text(out / file, "".join(lines))
     statistics = Statistics.of(pairs, counter.tokenizer.tokenize)
-    (out / "statistics.json").write_text(json.dumps({"format_version": 1, **asdict(statistics)}, indent=1))
+    files.write_text(out / "statistics.json", json.dumps({"format_version": 1, **asdict(statistics)}, indent=1))
     statistics.draw(out / "statistics.png")
     print(f"{statistics.summary()}\nThe model-labelled pairs are in {out / 'pairs.jsonl'}")

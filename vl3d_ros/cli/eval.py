@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from vl3d_ros import files
 from vl3d_ros.errors import InputError
 
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ def evaluate(
         results = (score_detection if task is Task.DETECTOR else score_answering)(engine, each, benchmark)
     print(json.dumps(results.to_dict()) if as_json else results.to_markdown())
     if predictions:
-        predictions.write_text("".join(json.dumps(case) + "\n" for case in results.cases))
+        files.write_text(predictions, "".join(json.dumps(case) + "\n" for case in results.cases))
 
 
 def _open(checkpoint: str, detector: str | None, task: Task, device: str) -> Engine:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vl3d_ros.errors import InputError
+from vl3d_ros.files import write_text
 
 if TYPE_CHECKING:
     from vl3d_training.datasets.scan import ScanSource
@@ -76,8 +77,8 @@ def _report(problems: list[str], path: Path) -> None:
     if problems:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text("\n".join(problems) + "\n", encoding="utf-8")
         except OSError as error:
             raise InputError(f"cannot write to {path.parent}: {error}") from None
+        write_text(path, "\n".join(problems) + "\n")
         shown = "\n  ".join(problems[:SHOWN_PROBLEMS])
         raise InputError(f"{len(problems):,} not prepared; {path} lists them all:\n  {shown}")

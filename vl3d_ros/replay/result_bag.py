@@ -39,7 +39,7 @@ class ResultBag:
             time = self._free = time + SECOND
 
     def _markers(self, moment: Moment, outcome: Outcome, time: int) -> Any:
-        markers = [self._marker("clear", time, action=_DELETE_ALL)]
+        markers = [self._marker("", time, action=_DELETE_ALL)]  # With a namespace, RViz would clear only that one.
         predicted: list[Box] = [candidate.box for candidate in outcome.shown]
         for name, boxes, colour in (("predicted", predicted, _PREDICTED), ("expected", outcome.case.boxes, _EXPECTED)):
             if boxes:

@@ -10,6 +10,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from vl3d_ros import files
 from vl3d_training.data_engine.engine import TASKS, Pair
 
 
@@ -55,4 +56,5 @@ class Statistics:
             axes.set(title=title, xlabel="tokens", xlim=(0, None))
         for axes in figure.axes:
             axes.yaxis.set_major_locator(MaxNLocator(integer=True))
-        figure.savefig(path)
+        with files.new_file(path) as draft:
+            figure.savefig(draft)

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from vl3d_ros import InputError, Vl3dError
+from vl3d_ros.files import write_text
 from vl3d_training.datasets.catalogue import AnnotationFile
 from vl3d_training.datasets.files import reading
 from vl3d_training.datasets.scan import ScanSource
@@ -97,7 +98,7 @@ def prepare_scan(job: Job) -> Outcome:
             write_room(folder, scan.room(job.outputs[folder], job.starter_kinds))
             if twins := outcome.kept + outcome.written:
                 _share_points(twins[0] / job.scan, folder / job.scan)
-            (folder / job.scan / STAMP).write_text(stamps[folder])
+            write_text(folder / job.scan / STAMP, stamps[folder])
             outcome.written.append(folder)
         except (InputError, OSError) as error:
             outcome.problems.append(f"{folder}: {error}")

@@ -16,7 +16,7 @@ import numpy as np
 from PIL import Image
 from scipy.spatial.transform import Rotation
 
-from vl3d_ros import InputError
+from vl3d_ros import InputError, files
 from vl3d_training.datasets import rscan, scannet
 from vl3d_training.datasets.classes import LABEL_MAP, SCANNET_CLASSES
 from vl3d_training.datasets.files import Row
@@ -38,8 +38,9 @@ def write_generated(root: Path, seeds: Sequence[int], library: Library, texts: i
         raise InputError(f"{root} is not empty, and a real download there would be overwritten")
     rooms = [with_texts(generate_room(seed, kind, library), seed, texts) for seed in seeds]
     splits = {"train": rooms[: len(rooms) * 4 // 5], "val": rooms[len(rooms) * 4 // 5 :]}
-    write_scannet(root, splits)
-    write_annotations(root / "annotations", splits)
+    with files.new_folder(root, overwrite=False) as draft:
+        write_scannet(draft, splits)
+        write_annotations(draft / "annotations", splits)
 
 
 def write_scannet(root: Path, splits: Splits) -> None:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import json
-import shutil
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
 
-from vl3d_ros import Cloud, InputError
+from vl3d_ros import Cloud, InputError, files
 from vl3d_ros.schema import from_dict
 from vl3d_training.room import Question, Reference, Room, RoomObject
 
@@ -33,18 +32,15 @@ def has_room(folder: Path, name: str) -> bool:
 
 def write_room(folder: Path, room: Room) -> None:
     """Write `folder/room.name`. It appears whole or not at all, so an interrupted run can be continued."""
-    target, draft = folder / room.name, folder / f".{room.name}.draft"
-    shutil.rmtree(draft, ignore_errors=True)
-    draft.mkdir(parents=True)
-    np.save(draft / "xyz.npy", room.cloud.xyz.astype(np.float32))
-    np.save(draft / "instances.npy", room.instances.astype(np.int16))
-    if room.cloud.rgb is not None:
-        np.save(draft / "rgb.npy", room.cloud.rgb)
+    if not has_room(folder, room.name):
+        files.refuse_existing(folder / room.name)  # Only a prepared room is replaced.
     labels = _Labels(room.objects, room.extent, room.kind, room.references, room.questions)
-    (draft / LABELS).write_text(json.dumps({"format_version": FORMAT_VERSION, **asdict(labels)}), encoding="utf-8")
-    if has_room(folder, room.name):
-        shutil.rmtree(target)
-    draft.rename(target)
+    with files.new_folder(folder / room.name) as draft:
+        np.save(draft / "xyz.npy", room.cloud.xyz.astype(np.float32))
+        np.save(draft / "instances.npy", room.instances.astype(np.int16))
+        if room.cloud.rgb is not None:
+            np.save(draft / "rgb.npy", room.cloud.rgb)
+        (draft / LABELS).write_text(json.dumps({"format_version": FORMAT_VERSION, **asdict(labels)}), encoding="utf-8")
 
 
 def read_room(path: Path) -> Room:

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from vl3d_ros import Box, InputError
+from vl3d_ros.files import write_text
 from vl3d_training.datasets.files import parse_rows, read_json, read_records, reading
 from vl3d_training.kinds import UNKNOWN
 
@@ -31,7 +32,7 @@ def write_labels(path: Path, cloud_name: str, labels: Iterable[Label], radians: 
         for name, box in labels
     ]
     content = {"folder": CLOUDS, "filename": cloud_name, "path": f"{CLOUDS}/{cloud_name}", "objects": objects}
-    path.write_text(json.dumps(content, indent=2), encoding="utf-8")
+    write_text(path, json.dumps(content, indent=2))
 
 
 def write_classes(folder: Path, names: Sequence[str]) -> None:
@@ -40,7 +41,7 @@ def write_classes(folder: Path, names: Sequence[str]) -> None:
 
     classes = [{"name": name, "id": number, "color": colour(number)} for number, name in enumerate(names)]
     content = {"classes": classes, "default": 0, "type": "object_detection", "format": _DEGREES}
-    (folder / CLASSES).write_text(json.dumps(content, indent=2), encoding="utf-8")
+    write_text(folder / CLASSES, json.dumps(content, indent=2))
 
 
 def uses_radians(folder: Path) -> bool:

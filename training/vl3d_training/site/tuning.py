@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from vl3d_ros.files import new_folder
 from vl3d_ros.models import checkpoint
 from vl3d_training.datasets.store import has_room, write_room
 from vl3d_training.recipe import load_recipe
@@ -50,8 +51,9 @@ def prepare_site(site: Path, start: str, count: int) -> Prepared:
 
 def fine_tune(site: Path, prepared: Prepared, start: str, overrides: Sequence[str] = ()) -> Path:
     """Run the site recipe, or go on with it, and return `site/checkpoint`."""
-    from vl3d_training.run import run_recipe
+    from vl3d_training.run import refuse_other_content, run_recipe
 
+    refuse_other_content(site / "checkpoint")
     models, base = _models(start), load_recipe("site", overrides)
     settings = {
         "output": str(prepared.folder / _digest([model.digest for model in models.values()], base)),
@@ -60,10 +62,9 @@ def fine_tune(site: Path, prepared: Prepared, start: str, overrides: Sequence[st
     }
     placed = [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in settings.items()]
     recipe = load_recipe("site", [*overrides, *placed])
-    draft = site / ".checkpoint.draft"
-    shutil.rmtree(draft, ignore_errors=True)
-    shutil.copytree(run_recipe(recipe), draft)
-    checkpoint.swap_in(draft, site / "checkpoint")
+    trained = run_recipe(recipe)
+    with new_folder(site / "checkpoint") as draft:
+        shutil.copytree(trained, draft, dirs_exist_ok=True)
     return site / "checkpoint"
 
 
