@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 
 from vl3d_ros.errors import InputError
-from vl3d_ros.geometry.axes import to_z_up
+from vl3d_ros.geometry.axes import Up, nearest_axis, to_z_up
 from vl3d_ros.geometry.cloud import Cloud
-from vl3d_ros.geometry.room_frame import RoomFrame, survey
+from vl3d_ros.geometry.room_frame import RoomFrame, even_sample, floor_height, floor_plan
 from vl3d_ros.geometry.sampling import REACH, Points, one_per_voxel
 from vl3d_ros.models.graphs import Graphed
 
@@ -37,19 +37,28 @@ class SurveyedCloud:
 class Surveyor:
     def __init__(self, device: torch.device) -> None:
         self.device = device
-        self._survey = Graphed(survey)
+        self._sample, self._plan = Graphed(even_sample), Graphed(floor_plan)
 
     def __call__(
-        self, cloud: Cloud, up: str | None, units: str | None, previous: SurveyedCloud | None, aligned: bool
+        self,
+        cloud: Cloud,
+        up: Up | None,
+        units: str | float | None,
+        previous: SurveyedCloud | None,
+        aligned: bool,
+        given: bool = False,
     ) -> SurveyedCloud:
         if not len(cloud):
             raise InputError("the cloud is empty: it has no points, or none that are finite")
         up = up or "z"
+        up = up if isinstance(up, str) else nearest_axis(np.array(up))
         upright = to_z_up(up)
         middle, xyz, colour = self._upload(cloud)
-        floor, yaw, width, depth = self._survey(bucketed(_turned(xyz, upright)[None])[0]).tolist()
+        sample = self._sample(bucketed(_turned(xyz, upright)[None])[0])
+        floor = floor_height(sample[:, 2])
+        yaw, width, depth = self._plan(sample, floor).tolist()
         x, y, z = (upright @ middle).tolist()
-        frame = RoomFrame(up, (x, y, z + floor), 0.0 if aligned else yaw)
+        frame = RoomFrame(up, (x, y, z + float(floor)), 0.0 if aligned else yaw)
         frame = frame.steadied(previous.frame) if previous else frame
         points = Points((_turned(xyz, frame.rotation) + xyz.new_tensor(frame.to_room(middle)))[None], colour[None])
         return SurveyedCloud(cloud, frame, points, (width, depth))
