@@ -15,6 +15,12 @@ class Status(str, Enum):
     NOT_FOUND = "not_found"
 
 
+class AnswerStatus(str, Enum):
+    ANSWERED = "answered"
+    NOT_FOUND = "not_found"  # The question is about something that was not seen.
+    UNKNOWN = "unknown"  # A scan cannot tell, or the question was not understood.
+
+
 @dataclass(frozen=True)
 class Candidate:
     """An object. Its `id` stays the same from one revision of a scene to the next."""
@@ -55,16 +61,18 @@ class Grounding:
 
 @dataclass(frozen=True)
 class Answer:
-    """The answer to a question, with the objects that it rests on."""
+    """The answer to a question, with the objects that it rests on. Unless it is answered, `answer` says why not."""
 
     text: str
     answer: str
     evidence: tuple[Candidate, ...] = ()
     notes: tuple[str, ...] = ()
+    status: AnswerStatus = AnswerStatus.ANSWERED
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "text": self.text,
+            "status": self.status.value,
             "answer": self.answer,
             "evidence": [candidate.to_dict() for candidate in self.evidence],
             "notes": list(self.notes),
