@@ -245,8 +245,8 @@ def test_saving_and_loading(tmp_path):
     with pytest.raises(InputError, match="frame 'map', not 'odom'"):
         Robot(world_frame="odom").ingest.load(path)
     with np.load(path) as stored:
-        np.savez(tmp_path / "newer.npz", **{**stored, "vl3d_scene_version": 2})
-    with pytest.raises(InputError, match="version 2"):
+        np.savez(tmp_path / "newer.npz", **{**stored, "vl3d_scene_version": 3})
+    with pytest.raises(InputError, match="version 3"):
         other.load(tmp_path / "newer.npz")
     path.write_bytes(path.read_bytes()[:5000])
     with pytest.raises(InputError, match="truncated"):

@@ -16,7 +16,10 @@ _FARTHEST = 1e4  # Beyond any sensor. Larger numbers are garbage, and their squa
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """A cloud in its sensor's frame, with that frame's pose in the world. `painted` marks the points with colour."""
+    """A cloud in its sensor's frame, with that frame's pose in the world. `painted` marks the points with colour.
+
+    `from_sensor` is false if the pose is only near the sensor, so that nothing is known of the rays to the points.
+    """
 
     cloud: Cloud
     pose: np.ndarray
@@ -24,6 +27,7 @@ class Frame:
     min_range: float = 0.2
     max_range: float = 8.0
     painted: np.ndarray | None = None
+    from_sensor: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +53,9 @@ def fuse(frame: Frame, memory: VoxelMemory, floor: OpenFloor, body: Body | None 
         keep &= ((points[0] - x) ** 2 + (points[1] - y) ** 2 > body.radius**2) | (points[2] > z + body.height)
 
     # Returns that are out of range still show that the space before them is empty.
-    low, high = points.min(1).clip(-frame.max_range, 0), points.max(1).clip(0, frame.max_range)
-    memory.carve(RangeImage(local, ranges), frame.pose, position + low, position + high)
+    if frame.from_sensor:
+        low, high = points.min(1).clip(-frame.max_range, 0), points.max(1).clip(0, frame.max_range)
+        memory.carve(RangeImage(local, ranges), frame.pose, position + low, position + high)
 
     rgb = frame.cloud.rgb
     parts = [(keep, rgb)] if frame.painted is None else [(keep & frame.painted, rgb), (keep & ~frame.painted, None)]
@@ -61,6 +66,6 @@ def fuse(frame: Frame, memory: VoxelMemory, floor: OpenFloor, body: Body | None 
         elif len(chosen := np.flatnonzero(mask)):
             colour = None if colour is None else colour.take(chosen, axis=0)
             returns.append(memory.add(points.take(chosen, axis=1), colour, position, frame.time))
-    if returns:
+    if returns and frame.from_sensor:
         floor.add_view(position, np.concatenate(returns, axis=1))
     return int(np.count_nonzero(keep))

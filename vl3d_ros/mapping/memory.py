@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from vl3d_ros.errors import InputError
 from vl3d_ros.geometry.cloud import Cloud
 from vl3d_ros.mapping.sight import RangeImage
 
-NEVER = -np.inf  # The last-seen time of voxels from a map or a file.
+NEVER = -np.inf  # The first- and last-seen time of voxels from a map or a file.
 _BITS = 21
 _REACH = 2 ** (_BITS - 1) - 2  # Voxels from the origin that a key can name.
 _MAX_WEIGHT = 8  # Frames in the running means, so that they follow change.
@@ -58,7 +59,10 @@ class VoxelMemory:
 
     def add(self, points: np.ndarray, rgb: np.ndarray | None, offset: np.ndarray, time: float) -> np.ndarray:
         """Fuse one frame of (3, N) points, given relative to `offset`. Return its voxels' means in the same form."""
-        if not self._used or np.abs(offset - self._origin).max() > _REACH * self.voxel_size:
+        distance = np.abs(offset - self._origin).max()
+        if not self._used or distance > _REACH * self.voxel_size:
+            if (self._first_seen[: self._used] <= self.saved_until).any():
+                raise InputError(f"the sensor is {distance / 1000:,.0f} km from the saved scene; reset it to map here")
             self._restart(offset)
         shift = (offset - self._origin).astype(np.float32)[:, None]
         keys, table = self._voxelise(points + shift, None if rgb is None else rgb.T)
@@ -90,17 +94,28 @@ class VoxelMemory:
         self.changes = changes + (0 if all(map(np.array_equal, before, after)) else len(self))
 
     def move(self, correction: np.ndarray, since: float) -> None:
-        """Move the voxels seen `since` that time, and forget older ones. Those from a map or a file stay."""
-        table, seen = self._table[:, : self._used], self._seen[: self._used]
-        recent, fixed = (table[WEIGHT] > 0) & (seen >= since), (table[WEIGHT] > 0) & (seen == NEVER)
-        moved, times = table[:, recent], seen[recent]
-        moved[XYZ] = (moved[XYZ].T + self._origin).dot(correction[:3, :3].T).T + (correction[:3, 3] - self._origin)[
-            :, None
-        ]
+        """Move the voxels that were seen `since` that time, and forget older ones unless they are saved.
+
+        A saved voxel that is older stays where it is, even if it has been seen again.
+        """
+        table, first_seen, seen = self._table[:, : self._used], self._first_seen[: self._used], self._seen[: self._used]
+        alive = table[WEIGHT] > 0
+        stays = alive & (first_seen <= self.saved_until) & (first_seen < since)
+        moves = alive & ~stays & (seen >= since)
+        moved, first_seen, seen = table[:, moves], first_seen[moves], seen[moves]
+        world = moved[XYZ].T + self._origin
+        moved[XYZ] = (world @ correction[:3, :3].T + (correction[:3, 3] - self._origin)).T
         self.changes += len(self)
-        self._keep(fixed)
+        self._keep(stays)
         keys, first = np.unique(self._keys_of(moved[XYZ]), return_index=True)
-        self._merge(keys, moved[:, first], times[first])
+        self._merge(keys, moved[:, first], seen[first], first_seen[first])
+
+    def mark_saved(self) -> None:
+        self.saved_until = float(self._first_seen[: self._used].max(initial=NEVER))
+
+    def forget_times(self) -> None:
+        """Treat every voxel as if it came from a file, for when the clock starts again."""
+        self._first_seen[:] = self._seen[:] = self.saved_until = NEVER
 
     def snapshot(self) -> Voxels:
         return Voxels(self._origin, self._table.take(self._slots[self._table[WEIGHT].take(self._slots) > 0], axis=1))
@@ -114,7 +129,9 @@ class VoxelMemory:
 
     def _restart(self, origin: np.ndarray) -> None:
         self._origin = np.round(np.asarray(origin, np.float64) / self.voxel_size) * self.voxel_size
-        self._table, self._seen = np.zeros((ROWS, 0), np.float32), np.zeros(0)
+        self._table = np.zeros((ROWS, 0), np.float32)
+        self._first_seen, self._seen = np.zeros(0), np.zeros(0)
+        self.saved_until = NEVER  # Voxels that were first seen by this time are in a file, or came from a map.
         self._keys, self._slots = np.zeros(0, np.int64), np.zeros(0, np.int32)  # Sorted keys, and their columns.
         self._used = 0
 
@@ -144,9 +161,12 @@ class VoxelMemory:
             keys, table = keys[kept], table[:, kept]
         self._merge(keys, table, NEVER)
 
-    def _merge(self, keys: np.ndarray, new: np.ndarray, time: float | np.ndarray) -> None:
+    def _merge(
+        self, keys: np.ndarray, new: np.ndarray, time: float | np.ndarray, first_time: np.ndarray | None = None
+    ) -> None:
         slots = self._find(keys)
         old = self._table.take(slots, axis=1)
+        first_seen = np.where(old[WEIGHT] > 0, self._first_seen[slots], np.inf)
         gained = (old[WEIGHT] == 0) | ((old[COLOUR_WEIGHT] == 0) & (new[COLOUR_WEIGHT] > 0))
         self.changes += int(np.count_nonzero(gained))
         for values, weight in ((XYZ, WEIGHT), (RGB, COLOUR_WEIGHT)):
@@ -156,6 +176,7 @@ class VoxelMemory:
         for row, merged in zip(self._table, old, strict=True):
             row[slots] = merged
         self._seen[slots] = time
+        self._first_seen[slots] = np.minimum(first_seen, time if first_time is None else first_time)
         if self._used > self.max_voxels:
             self._evict()
 
@@ -175,6 +196,7 @@ class VoxelMemory:
         if self._used > len(self._seen):
             more = max(self._used, min(self._used * 3 // 2, self.max_voxels)) - len(self._seen)
             self._table, self._seen = np.pad(self._table, ((0, 0), (0, more))), np.pad(self._seen, (0, more))
+            self._first_seen = np.pad(self._first_seen, (0, more))
         return slots
 
     def _evict(self) -> None:
@@ -191,4 +213,5 @@ class VoxelMemory:
         kept = keep[self._slots]
         self._keys, slots = self._keys[kept], self._slots[kept]
         self._table, self._seen = self._table.take(slots, axis=1), self._seen[slots]
+        self._first_seen = self._first_seen[slots]
         self._slots, self._used = np.arange(len(slots), dtype=np.int32), len(slots)

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 from functools import partial
 
+from vl3d_ros.camera.keyframes import Keyframe
 from vl3d_ros.errors import InputError
 from vl3d_ros.ingest import Ingest
 from vl3d_ros.replay.cases import Case
@@ -20,18 +21,22 @@ _REQUEST_TOPICS = {"query": "ground", "question": "ask"}
 
 
 class Playback:
-    """The clock is the time of recording, so a replay is the same on any machine at any speed."""
+    """The clock is the time of recording, so a replay is the same on any machine at any speed.
+
+    Set `on_keyframe` to be given each keyframe as the bag plays.
+    """
 
     def __init__(self, bag: Bag, setup: Setup, progress: Callable[[float], None] = lambda seconds: None) -> None:
         self.bag, self.setup, self._progress = bag, setup, progress
         self.ingest = Ingest(setup.config, setup.sensors)
+        self.on_keyframe: Callable[[Keyframe], object] | None = None
         self._tf, self._now = tf_topics(bag), bag.start
         # Static transforms are sent once, and not always before the first frame.
         for raw in bag.read([topic for topic in self._tf if is_static(topic)]):
             self._add_transforms(raw, bag.start)
         for transform in setup.transforms:
             transform.add_to(self.ingest.transforms)
-        topics = {topic for sensor in setup.sensors for topic in sensor.topics}
+        topics = {topic for sensor in setup.sensors for topic in sensor.topics} | {setup.config.pose_topic}
         self._messages = bag.read(topics | {topic for topic in self._tf if not is_static(topic)})
         self._next = next(self._messages, None)
 
@@ -44,12 +49,15 @@ class Playback:
                 self._add_transforms(raw, self._now)
             else:
                 self.ingest.add_deferred(raw.topic, header_stamp(raw), partial(deserialize, raw), self._now)
+            self._hand_over_keyframes()
             self._progress((raw.time - self.bag.start) / SECOND)
             self._next = next(self._messages, None)
         if self._next is None:
             self.ingest.flush()
         else:
             self.ingest.tick(int(until))
+            self.ingest.flush_keyframes()
+        self._hand_over_keyframes()
 
     def up(self) -> str:
         return self.setup.up or ("-y" if looks_along(self.ingest.cloud(), "z") else "z")
@@ -64,6 +72,11 @@ class Playback:
     def require_scene(self) -> None:
         if not any(stats.fused for stats in self.ingest.stats.values()):
             raise InputError(f"no frame of the bag could be fused: {'; '.join(self.notes())}")
+
+    def _hand_over_keyframes(self) -> None:
+        for keyframe in self.ingest.take_keyframes():
+            if self.on_keyframe:
+                self.on_keyframe(keyframe)
 
     def _add_transforms(self, raw: Raw, now: int) -> None:
         try:

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from vl3d_ros.errors import InputError
 from vl3d_ros.geometry.cloud import Cloud
+from vl3d_ros.sensors.message_types import CameraInfoLike
 from vl3d_ros.sensors.point_cloud2 import thinning
 
 
 @dataclass(frozen=True)
 class Camera:
-    """A pinhole camera in an optical frame. Images are taken to be rectified, as in depth_image_proc."""
+    """A pinhole camera in an optical frame."""
 
     width: int
     height: int
@@ -24,9 +24,10 @@ class Camera:
     cy: float
 
     @classmethod
-    def from_info(cls, info: Any) -> Camera:
-        k, p = (info.k, info.p) if hasattr(info, "k") else (info.K, info.P)  # ROS 1 has capitals.
-        fx, fy, cx, cy = map(float, (p[0], p[5], p[2], p[6]) if p[0] else (k[0], k[4], k[2], k[5]))
+    def from_info(cls, info: CameraInfoLike, rectified: bool = True) -> Camera:
+        """The camera of the rectified images, or else of the raw ones without its distortion."""
+        k, p = info_array(info, "k"), info_array(info, "p")
+        fx, fy, cx, cy = map(float, (p[0], p[5], p[2], p[6]) if rectified and p[0] else (k[0], k[4], k[2], k[5]))
         if not (fx > 0 and fy > 0 and np.isfinite([fx, fy, cx, cy]).all() and info.width and info.height):
             raise InputError("the CameraInfo has no focal length or no size: the camera is not calibrated")
         roi = info.roi
@@ -37,9 +38,14 @@ class Camera:
     def fitted_to(self, image: np.ndarray) -> Camera:
         """The same camera for an image that was binned or resized."""
         height, width = image.shape[:2]
-        sx, sy = width / self.width, height / self.height
-        if abs(sx / sy - 1) > 0.02:
+        if abs(width / self.width * self.height / height - 1) > 0.02:
             raise InputError(f"a {width}x{height} image does not fit the {self.width}x{self.height} CameraInfo")
+        return self.resized(width, height)
+
+    def resized(self, width: int, height: int) -> Camera:
+        if (width, height) == (self.width, self.height):
+            return self
+        sx, sy = width / self.width, height / self.height
         return Camera(width, height, self.fx * sx, self.fy * sy, (self.cx + 0.5) * sx - 0.5, (self.cy + 0.5) * sy - 0.5)
 
     def unproject(self, depth: np.ndarray, max_points: int | None = None) -> Cloud:
@@ -51,14 +57,36 @@ class Camera:
         valid = z > 0
         return Cloud(np.stack([(z * right)[valid], (z * down[:, None])[valid], z[valid]], axis=1))
 
-    def paint(self, xyz: np.ndarray, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The colours at (N, 3) points of this camera's frame, and which of the points the image shows."""
-        camera = self.fitted_to(image)
-        z = np.maximum(xyz[:, 2], 1e-3)
-        column = np.rint(xyz[:, 0] / z * camera.fx + camera.cx).astype(np.intp)
-        row = np.rint(xyz[:, 1] / z * camera.fy + camera.cy).astype(np.intp)
-        shown = (xyz[:, 2] > 0) & (column >= 0) & (column < camera.width) & (row >= 0) & (row < camera.height)
-        return image.reshape(-1, 3).take(row * camera.width + column, axis=0, mode="clip"), shown
+    def rays(self) -> tuple[np.ndarray, np.ndarray]:
+        """x / z of each column as (1, W), and y / z of each row as (H, 1)."""
+        right = (np.arange(self.width, dtype=np.float32) - self.cx) / self.fx
+        down = (np.arange(self.height, dtype=np.float32) - self.cy) / self.fy
+        return right[None], down[:, None]
+
+    def pixels(self, right: np.ndarray, down: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For rays (x / z, y / z), the index of each one's pixel in the flattened image, and whether it has one."""
+        column = np.rint(right * self.fx + self.cx).clip(-1, self.width).astype(np.intp)
+        row = np.rint(down * self.fy + self.cy).clip(-1, self.height).astype(np.intp)
+        inside = ((column >= 0) & (column < self.width)) & ((row >= 0) & (row < self.height))
+        return row * self.width + column, inside
+
+
+def info_array(info: CameraInfoLike, name: str) -> np.ndarray:
+    """`d`, `k` or `p`, which ROS 1 spells in capitals."""
+    return np.asarray(getattr(info, name if hasattr(info, name) else name.upper()), float)
+
+
+def rays_to(xyz: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """x / z and y / z of (N, 3) points in an optical frame. Those behind the camera land far outside any image."""
+    z = np.maximum(xyz[:, 2], 1e-6)
+    return np.where(xyz[:, 2] > 0, xyz[:, 0] / z, 1e6), xyz[:, 1] / z
+
+
+def sample(image: np.ndarray, pixels: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    """The image's values at the result of `Camera.pixels`, with zero outside it."""
+    values = image.reshape(-1, *image.shape[2:]).take(pixels, axis=0, mode="clip")
+    values[~inside] = 0
+    return values
 
 
 def looks_along(cloud: Cloud, axis: str) -> bool:

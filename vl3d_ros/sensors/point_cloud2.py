@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from vl3d_ros.errors import InputError
 from vl3d_ros.geometry.cloud import Cloud, check_point_count
+from vl3d_ros.sensors.message_types import PointCloud2Like
 
 FLOAT32, FLOAT64 = 7, 8
 DATATYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", FLOAT32: "f4", FLOAT64: "f8"}
@@ -26,31 +26,53 @@ class EncodedCloud:
     data: bytes
 
 
-def decode_cloud(message: Any, max_points: int | None = None) -> Cloud:
+def decode_cloud(message: PointCloud2Like, max_points: int | None = None) -> Cloud:
     """The valid points of a message. With `max_points`, rows and columns are skipped evenly to stay within it."""
     check_point_count(message.height * message.width)
     if message.height * message.width == 0:
         return Cloud(np.empty((0, 3), np.float32))
     rows, columns = thinning(message.height, message.width, max_points)
     table = _as_table(message)[::rows, ::columns]
-    precision = np.float64 if table.dtype["x"].itemsize == 8 else np.float32
-    x, y, z = (table[axis].astype(precision).ravel() for axis in "xyz")
-    # `is_dense` is often wrong, and drivers mark a miss with NaN, an infinity or the origin.
-    valid = np.flatnonzero(np.isfinite(x) & np.isfinite(y) & np.isfinite(z) & ((x != 0) | (y != 0) | (z != 0)))
+    x, y, z = _coordinates(table)
+    valid = np.flatnonzero(_is_return(x, y, z))
     xyz = np.stack([x[valid], y[valid], z[valid]], axis=1)
+    return Cloud(xyz, _colours(table, valid))
+
+
+def decode_grid(message: PointCloud2Like) -> tuple[np.ndarray, np.ndarray | None]:
+    """Every point in its place, as (H, W, 3) positions with NaN for a miss, and (H, W, 3) colours if there are any."""
+    table = _as_table(message)
+    x, y, z = _coordinates(table)
+    xyz = np.stack([x, y, z], axis=1)
+    xyz[~_is_return(x, y, z)] = np.nan
+    rgb = _colours(table, slice(None))
+    return xyz.reshape(*table.shape, 3), None if rgb is None else rgb.reshape(*table.shape, 3)
+
+
+def _coordinates(table: np.ndarray) -> list[np.ndarray]:
+    precision = np.float64 if table.dtype["x"].itemsize == 8 else np.float32
+    return [table[axis].astype(precision).ravel() for axis in "xyz"]
+
+
+def _is_return(x: np.ndarray, y: np.ndarray, z: np.ndarray) -> np.ndarray:
+    # `is_dense` is often wrong, and drivers mark a miss with NaN, an infinity or the origin.
+    return np.isfinite(x) & np.isfinite(y) & np.isfinite(z) & ((x != 0) | (y != 0) | (z != 0))
+
+
+def _colours(table: np.ndarray, which: np.ndarray | slice) -> np.ndarray | None:
     names = table.dtype.names or ()
     if "rgb" in names:
-        return Cloud(xyz, unpack_colour(table["rgb"].ravel()[valid]))
+        return unpack_colour(table["rgb"].ravel()[which])
     if "r" in names:
-        return Cloud(xyz, np.stack([table[channel].ravel()[valid] for channel in "rgb"], axis=1))
-    return Cloud(xyz)
+        return np.stack([table[channel].ravel()[which] for channel in "rgb"], axis=1)
+    return None
 
 
 def encode_cloud(cloud: Cloud) -> EncodedCloud:
     far = cloud.xyz.dtype == np.float64 and np.abs(cloud.xyz).max(initial=0) > FLOAT32_REACH
     datatype, size = (FLOAT64, 8) if far else (FLOAT32, 4)
     fields = [(axis, size * i, datatype, 1) for i, axis in enumerate("xyz")]
-    layout: list[Any] = [("xyz", f"<f{size}", 3)]
+    layout: list[tuple[str, str, int]] = [("xyz", f"<f{size}", 3)]
     if cloud.rgb is not None:
         fields.append(("rgb", 3 * size, FLOAT32, 1))
         layout.append(("bgra", "u1", 4))
@@ -78,7 +100,7 @@ def thinning(height: int, width: int, max_points: int | None) -> tuple[int, int]
     return (short, long) if height <= width else (long, short)
 
 
-def _as_table(message: Any) -> np.ndarray:
+def _as_table(message: PointCloud2Like) -> np.ndarray:
     """A (height, width) view of the data whose columns are x, y, z and the colour, if any."""
     order = ">" if message.is_bigendian else "<"
     fields = {field.name.lower(): field for field in message.fields}

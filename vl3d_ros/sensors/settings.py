@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field, fields
-from typing import Any, Literal
+from typing import Literal, TypeVar
 
 from vl3d_ros.errors import InputError
 from vl3d_ros.schema import require_positive
 
+T = TypeVar("T")
 
-def _setting(default: Any, description: str) -> Any:
+
+def _setting(default: T, description: str) -> T:
     return field(default=default, metadata={"help": description})
 
 
-def _check(settings: Any, **choices: tuple[str, ...]) -> None:
+def _check(settings: Sensor | IngestConfig, **choices: tuple[str, ...]) -> None:
     for name, allowed in choices.items():
         if (value := getattr(settings, name)) not in allowed:
             raise InputError(f"{name} must be one of {', '.join(allowed)}, not {value!r}")
@@ -32,15 +34,17 @@ class Sensor:
     info_topic: str = _setting("", "The CameraInfo of the depth image")
     colour_topic: str = _setting("", "The colour Image or CompressedImage that goes with the depth image")
     colour_info_topic: str = _setting("", "The CameraInfo of the colour image, if it is not registered to the depth")
-    axes: Literal["tf", "body"] = _setting("tf", "tf, or body for Gazebo: body axes under an optical frame's name")
-    depth_scale: float = _setting(0.001, "Metres per unit of a 16-bit depth image")
+    axes: Literal["auto", "tf", "body"] = _setting(
+        "auto", "auto; tf to trust TF; or body if the points or their frame have body axes and the other optical ones"
+    )
+    depth_scale: float = _setting(0.0, "Metres per unit of the depth image; 0 to find it")
+    origin_frame: str = _setting("", "The sensor's own frame, if its cloud comes in a fixed frame; empty to find it")
     min_range: float = _setting(0.2, "Nearer points are ignored (m)")
     max_range: float = _setting(8.0, "Farther points are not stored (m)")
     restamp: bool = _setting(False, "Use the time of arrival, for a sensor whose clock is not the robot's")
 
     def __post_init__(self) -> None:
-        _check(self, kind=("points", "depth", "map"), axes=("tf", "body"))
-        require_positive(self, "depth_scale")
+        _check(self, kind=("points", "depth", "map"), axes=("auto", "tf", "body"))
         if not self.topic:
             raise InputError("topic is empty")
         if self.kind == "depth" and not self.info_topic:
@@ -59,6 +63,9 @@ class IngestConfig:
     world_frame: str = _setting("map", "The fixed, z-up frame that the scene is kept in")
     robot_frame: str = _setting("base_link", "The robot's base, for the body filter and the viewer's pose")
     odom_frame: str = _setting("odom", "The frame whose jumps in world_frame are loop closures")
+    pose_topic: str = _setting("", "An Odometry or PoseStamped topic, for poses that TF lacks; empty to find it")
+    pose_frame: str = _setting("", "The frame whose pose a PoseStamped gives; empty for the robot's or the sensor's")
+    keyframes: bool = _setting(True, "Choose sharp photographs from each colour camera, to find objects in")
     voxel_size: float = _setting(0.03, "The edge of a voxel (m)")
     max_voxels: int = _setting(2_000_000, "Past this many voxels, those seen longest ago are forgotten")
     max_rate: float = _setting(5.0, "Frames fused per second from each sensor; 0 for all")
@@ -70,7 +77,7 @@ class IngestConfig:
     on_jump: Literal["reanchor", "reset", "keep"] = _setting("reanchor", "At a loop closure: reanchor, reset or keep")
     jump_distance: float = _setting(0.25, "A correction that moves the robot this far is a loop closure (m)")
     jump_angle: float = _setting(0.1, "A correction that turns the robot this far is a loop closure (rad)")
-    reanchor_window: float = _setting(30.0, "Re-anchoring moves what was seen this recently and forgets the rest (s)")
+    reanchor_window: float = _setting(30.0, "Re-anchoring moves what was seen this recently (s)")
 
     def __post_init__(self) -> None:
         _check(self, on_jump=("reanchor", "reset", "keep"))

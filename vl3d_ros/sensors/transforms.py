@@ -10,12 +10,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from vl3d_ros.errors import InputError
+from vl3d_ros.sensors.message_types import TfMessageLike, TimeLike
 
 SECOND = 1_000_000_000
 # The columns are the optical axes (right, down, forward) in a body frame (forward, left, up), as in REP 103.
@@ -31,7 +31,7 @@ class ExtrapolationError(TransformError):
     """They are connected, but not at that time."""
 
 
-def nanoseconds(stamp: Any) -> int:
+def nanoseconds(stamp: TimeLike) -> int:
     return int(stamp.sec) * SECOND + int(stamp.nanosec)
 
 
@@ -44,6 +44,13 @@ def to_matrix(translation: Sequence[float] | np.ndarray, quaternion: Sequence[fl
 
 def from_matrix(matrix: np.ndarray) -> tuple[list[float], list[float]]:
     return matrix[:3, 3].tolist(), list(_quaternion(*matrix[:3, :3].ravel().tolist()))
+
+
+def separation(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
+    """How far apart two poses are, in metres and in radians."""
+    distance = math.dist(first[:3, 3], second[:3, 3])
+    cosine = (float(np.vdot(first[:3, :3], second[:3, :3])) - 1) / 2
+    return distance, math.acos(max(-1.0, min(cosine, 1.0)))
 
 
 # SciPy takes a tenth of a millisecond for either, and all the boxes of a scene share one rotation.
@@ -65,6 +72,7 @@ class _Link:
     static: bool
     stamps: list[int] = field(default_factory=list)
     poses: list[tuple[float, ...]] = field(default_factory=list)
+    stand_in: bool = False  # From a pose topic, until TF itself has the link.
 
     def at(self, stamp: int) -> np.ndarray:
         index = 0 if self.static else bisect.bisect_left(self.stamps, stamp)
@@ -89,7 +97,7 @@ class TransformBuffer:
         self._history = round(history * SECOND)
         self._links: dict[str, _Link] = {}
 
-    def add_message(self, message: Any, static: bool = False) -> int:
+    def add_message(self, message: TfMessageLike, static: bool = False) -> int:
         """Add a tf2_msgs/TFMessage, and return how many of its transforms were invalid."""
         invalid = 0
         for stamped in message.transforms:
@@ -102,7 +110,13 @@ class TransformBuffer:
         return invalid
 
     def add(
-        self, parent: str, child: str, translation: Sequence[float], quaternion: Sequence[float], stamp: int | None
+        self,
+        parent: str,
+        child: str,
+        translation: Sequence[float],
+        quaternion: Sequence[float],
+        stamp: int | None,
+        stand_in: bool = False,
     ) -> None:
         """Add the pose of `child` in `parent`. Without a stamp it holds at all times."""
         parent, child = parent.lstrip("/"), child.lstrip("/")  # ROS 1 bags often have the slash.
@@ -113,14 +127,45 @@ class TransformBuffer:
         link = self._links.get(child)
         if stamp is None:
             self._links[child] = _Link(parent, True, [0], [pose])
-        elif link is None or link.static or link.parent != parent or stamp < link.stamps[-1] - self._history:
-            self._links[child] = _Link(parent, False, [stamp], [pose])
+        elif (
+            link is None
+            or (link.parent, link.static, link.stand_in) != (parent, False, stand_in)
+            or stamp < link.stamps[-1] - self._history
+        ):
+            self._links[child] = _Link(parent, False, [stamp], [pose], stand_in)
         else:
             start, end = bisect.bisect_left(link.stamps, stamp), bisect.bisect_right(link.stamps, stamp)
             link.stamps[start:end], link.poses[start:end] = [stamp], [pose]
             # One sample older than the history is kept, to interpolate from.
             old = max(bisect.bisect(link.stamps, stamp - self._history) - 1, len(link.stamps) - _MAX_SAMPLES, 0)
             del link.stamps[:old], link.poses[:old]
+
+    def add_stand_in(self, parent: str, child: str, pose: np.ndarray, stamp: int) -> None:
+        """Add a pose from another topic, unless TF connects the frames. It moves the whole tree that holds `child`."""
+        top = self.top(child)
+        if top != self.top(parent):
+            self.add(parent, top, *from_matrix(pose @ self.lookup(child, top)), stamp, stand_in=True)
+
+    def top(self, frame: str) -> str:
+        """The highest ancestor that TF itself gives the frame."""
+        return next(name for name in self.ancestors(frame) if name not in self._links or self._links[name].stand_in)
+
+    def moving_links(self, target: str, source: str) -> dict[str, int]:
+        """The newest stamp of each link between two frames that is not static, by its child's name."""
+        up, down = self._route(target, source)
+        return {frame: self._links[frame].stamps[-1] for frame in up + down if not self._links[frame].static}
+
+    def moving_below(self, frame: str) -> list[str]:
+        """The frames under this one that move in their parents."""
+        moving = (child for child, link in self._links.items() if not link.static)
+        return sorted(child for child in moving if frame in self.ancestors(child)[1:])
+
+    def find(self, target: str, source: str, stamp: int | None = None) -> np.ndarray | None:
+        """As `lookup`, but None if TF cannot tell."""
+        try:
+            return self.lookup(target, source, stamp)
+        except TransformError:
+            return None
 
     def lookup(self, target: str, source: str, stamp: int | None = None) -> np.ndarray:
         """The transform at `stamp`, or at the newest time that all links between the frames have reached."""

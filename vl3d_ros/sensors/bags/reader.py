@@ -16,6 +16,7 @@ from typing import Any
 
 import yaml
 import zstandard
+from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
@@ -31,6 +32,16 @@ from vl3d_ros.sensors.transforms import SECOND
 _ZSTD = b"\x28\xb5\x2f\xfd"
 _FORMATS = {b"\x89MCAP": McapFile, b"SQLite format 3": SqliteFile, ros1_file.MAGIC: ros1_file.Ros1File}
 _FILE_NAME = re.compile(r"\.(mcap|db3|bag)(\.zstd|\.active)?$", re.IGNORECASE)
+# The RealSense SDK and its viewer record images with one more field, under the standard type's name.
+_REALSENSE_IMAGE = "realsense_msgs/msg/Image"
+_REALSENSE_IMAGE_FIELDS = """std_msgs/Header header
+uint32 height
+uint32 width
+string encoding
+uint8 is_bigendian
+uint32 step
+uint8[] data
+float32 depth_units"""
 
 
 class Bag:
@@ -127,7 +138,7 @@ def deserialize(raw: Raw) -> Any:
     """The message, or an InputError."""
     try:
         if raw.ros1:
-            return _ros1_types().deserialize_ros1(raw.data, type_name(raw.type))
+            return _deserialize_ros1(raw.data, type_name(raw.type))
         return typestore().deserialize_cdr(_plain(raw.data), type_name(raw.type))
     except Exception as error:  # rosbags lets struct, NumPy and assertion errors through.
         raise InputError(f"a message on {raw.topic} is damaged ({str(error)[:80]})") from None
@@ -144,6 +155,15 @@ def header_stamp(raw: Raw) -> int | None:
         return None
 
 
+def _deserialize_ros1(data: bytes, kind: str) -> object:
+    try:
+        return _ros1_types().deserialize_ros1(data, kind)
+    except (SerdeError, AssertionError):
+        if kind != "sensor_msgs/msg/Image":
+            raise
+        return _ros1_types().deserialize_ros1(data, _REALSENSE_IMAGE)
+
+
 def _plain(data: bytes, size: int = -1) -> bytes:
     """rosbag2 can compress each message. CDR begins with a zero byte, so the two cannot be confused."""
     return zstandard.ZstdDecompressor().stream_reader(data).read(size) if data[:4] == _ZSTD else data
@@ -158,4 +178,5 @@ def _magic(path: Path) -> bytes:
 def _ros1_types() -> Typestore:
     store = get_typestore(Stores.ROS1_NOETIC)
     store.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", "tf2_msgs/msg/TFMessage"))
+    store.register(get_types_from_msg(_REALSENSE_IMAGE_FIELDS, _REALSENSE_IMAGE))
     return store
