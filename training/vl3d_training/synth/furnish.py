@@ -24,6 +24,7 @@ PROPPED = LOOSE | {"trash can", "plant", "lamp", "guitar", "speaker"}
 # These have no form of their own for a wall.
 PLAIN_ON_WALL = {"picture", "mirror", "whiteboard", "clock", "radiator", "towel", "bag", "backpack", "curtain"}
 CORNERED = {"cabinet", "shelf", "armchair", "desk", "wardrobe"}
+SQUARED = {"pillow", "monitor", "tv", "keyboard", "microwave", "printer", "laptop", "coffee maker"}
 MATCHING = {"chair", "armchair", "stool", "office chair", "desk", "table", "bed", "shelf", "cabinet", "trash can"}
 
 
@@ -216,7 +217,7 @@ class Furnisher:
                 x = side * (width / 2 + rng.uniform(-0.1, 0.25))
                 self._beside(seat, table, x, 0, rng.normal(side * math.pi / 2, disorder))
 
-    def _on_top(self, model: Model, support: Placed) -> Placed | None:
+    def _on_top(self, model: Model, support: Placed, squared: bool = False) -> Placed | None:
         rng, size, own = self.rng, model.size, support.model.surface
         (width, depth, height), soft = support.size, support.model.kind in ("bed", "sofa", "armchair", "chair", "bench")
         x, y, z = own.xyz.T
@@ -228,16 +229,7 @@ class Furnisher:
         level &= (np.abs(x) < max((width - size[0]) / 2, 0.06)) & (np.abs(y) < max((depth - size[1]) / 2, 0.08))
         if model.kind in ("pillow", "monitor", "tv") and (behind := level & (y < size[1] / 2 + 0.32 - depth / 2)).any():
             level = behind
-        squared = model.kind in (
-            "pillow",
-            "monitor",
-            "tv",
-            "keyboard",
-            "microwave",
-            "printer",
-            "laptop",
-            "coffee maker",
-        )
+        squared = squared or model.kind in SQUARED
         for index in rng.choice(np.flatnonzero(level), ATTEMPTS // 2) if level.any() else ():
             position = support.point(x[index], y[index], z[index] - 0.02 * soft)
             yaw = support.yaw + rng.normal(0, 0.15 if squared else 1.5)

@@ -8,6 +8,7 @@ import numpy as np
 
 from vl3d_ros import Box, Cloud, InputError
 from vl3d_training.room import Room, RoomObject
+from vl3d_training.synth import lived_in as hard
 from vl3d_training.synth import shell
 from vl3d_training.synth.furnish import Furnisher, furnishing
 from vl3d_training.synth.library import Library
@@ -21,25 +22,36 @@ BARE_SHARE = 0.02
 
 
 def generate_room(
-    seed: int, kind: str | None = None, library: Library | None = None, capture: str | None = None
+    seed: int,
+    kind: str | None = None,
+    library: Library | None = None,
+    capture: str | None = None,
+    lived_in: bool = False,
 ) -> Room:
     """A z-up room with its floor at zero. Without a `library`, all of its shapes are parametric.
 
-    Naming a `kind` gives one furnished rectangle, scanned by hand unless `capture` says otherwise.
+    Naming a `kind` gives one furnished rectangle, scanned by hand unless `capture` says otherwise. A `lived_in`
+    room has odder shapes, more clutter and a poorer scan.
     """
     if kind is not None and kind not in furnishing()["rooms"]:
         raise InputError(f"the kind of room must be one of {', '.join(furnishing()['rooms'])}, not {kind!r}")
     rng, library = np.random.default_rng(seed), library or Library()
+    captures, furnisher = (hard.CAPTURES, hard.LivedInFurnisher) if lived_in else (CAPTURES, Furnisher)
+    if lived_in:
+        library = hard.VariedLibrary(library.models, library.textures)
     while True:
         plan = _draw_plan(rng, kind, library)
         bare = kind is None and rng.random() < BARE_SHARE
         for area in plan.areas:
-            _build_area(plan, area, None if bare else library)
-        pieces = [shell.build_shell(plan), *(placed.surface for placed in plan.placed)]
-        method = capture or ("handheld" if kind else str(rng.choice(list(CAPTURES), p=list(CAPTURES.values()))))
+            _build_area(plan, area, None if bare else library, furnisher)
+        building = shell.build_shell(plan)
+        pieces = [hard.marked(rng, building) if lived_in else building, *(placed.surface for placed in plan.placed)]
+        method = capture or ("handheld" if kind else str(rng.choice(list(captures), p=list(captures.values()))))
         kept, xyz, rgb = scan(plan, Surface.join(pieces), method)
         if len(kept) >= FEWEST_POINTS:
             break
+    if lived_in:
+        xyz = hard.roughened(rng, xyz)
     order = rng.permutation(len(kept))[:MOST_POINTS]
     owners = np.repeat(np.arange(len(pieces)) - 1, [len(piece) for piece in pieces])[kept[order]]
     cloud = Cloud(xyz[order], None if method == "lidar" else rgb[order])
@@ -74,7 +86,7 @@ def _draw_plan(rng: np.random.Generator, kind: str | None, library: Library) -> 
     return plan
 
 
-def _build_area(plan: Plan, area: Area, library: Library | None) -> None:
+def _build_area(plan: Plan, area: Area, library: Library | None, furnisher: type[Furnisher]) -> None:
     rng = plan.rng
     for _ in range(rng.poisson(0.65)):
         shell.add_column(plan, area)
@@ -89,7 +101,7 @@ def _build_area(plan: Plan, area: Area, library: Library | None) -> None:
     for _ in range(int(rng.uniform(0, 1.5 if area.kind in ("bathroom", "corridor", "storage room") else 3))):
         shell.add_window(plan, area)
     if library is not None:
-        Furnisher(plan, area, library).furnish()
+        furnisher(plan, area, library).furnish()
 
 
 def _label(plan: Plan, cloud: Cloud, owners: np.ndarray) -> tuple[tuple[RoomObject, ...], np.ndarray]:

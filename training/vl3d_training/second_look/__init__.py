@@ -1,0 +1,1 @@
+"""Training the second look, on the first stage's own mistakes."""
