@@ -1,6 +1,7 @@
 """The instruction node between a server with Nav2's interface and a grounder with set replies, over real actions."""
 
 import math
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -11,11 +12,12 @@ from harness import Harness
 from nav2_msgs.action import NavigateToPose
 from nav_msgs.msg import OccupancyGrid
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
+from rclpy.serialization import serialize_message
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 from vl3d_interfaces.action import Follow, Ground
-from vl3d_interfaces.msg import Status
+from vl3d_interfaces.msg import Heartbeat, Status
 
 from vl3d_ros import Box, Candidate, Vl3dError
 from vl3d_ros.mapping.occupancy import FREE, OCCUPIED, UNKNOWN, Grid
@@ -34,6 +36,8 @@ OBJECTS = {
     "the sofa": [Box((4.0, 1.0, 0.4), (1.0, 1.0, 0.8))],
     "the table": [Box((2.0, 4.0, 0.4), (1.0, 1.0, 0.8))],
     "the chair": [Box((4.0, 3.0, 0.4), (0.4, 0.4, 0.8)), Box((4.0, 4.0, 0.4), (0.4, 0.4, 0.8))],
+    "the other one": [Box((4.0, 4.0, 0.4), (0.4, 0.4, 0.8))],
+    "the wall": [Box((1.0, 5.5, 0.4), (0.4, 0.4, 0.8))],  # Found, but faintly.
     "the bed": [Box((9.0, 3.0, 0.4), (1.0, 1.0, 0.8))],  # In the part that was never seen.
 }
 
@@ -45,6 +49,7 @@ class Robot(Harness):
         super().__init__()
         self.namespace, self.name = namespace, f"{namespace}/instruction_node"
         self.goals, self.asked, self.cancels, self.behaviour, self.refusal = [], [], 0, "arrive", None
+        self.epoch, self.age, self.beating, self._newest = 0, 0.0, True, None
         self._waiter = Waiter(self.node)
         ActionServer(self.node, Ground, f"{namespace}/ground", self._ground)
         ActionServer(
@@ -55,8 +60,9 @@ class Robot(Harness):
             goal_callback=lambda _: GoalResponse.REJECT if self.behaviour == "reject" else GoalResponse.ACCEPT,
             cancel_callback=lambda _: CancelResponse.ACCEPT,
         )
-        parameters = {"navigate_action": "navigate_to_pose"}
-        self.process = self.start("instruction_node", namespace, parameters, ["-r", "/tf_static:=tf_static"])
+        self.launch()
+        self._heartbeats = self.node.create_publisher(Heartbeat, f"{namespace}/scene/heartbeat", LATCHED)
+        self.every(0.05, self._beat)
         self.poses = self.record(PoseStamped, f"{namespace}/standoff_pose")
         self.markers = self.record(MarkerArray, f"{namespace}/goal_markers", LATCHED)
         self.answers = self.record(String, f"{namespace}/answer")
@@ -70,6 +76,24 @@ class Robot(Harness):
         self.publisher(TFMessage, f"{namespace}/tf_static", LATCHED).publish(TFMessage(transforms=[base]))
         self.diagnostics(f"{self.name}: instructions", lambda report: report["message"] == "ok")
 
+    def launch(self):
+        parameters = {"navigate_action": "navigate_to_pose"}
+        self.process = self.start("instruction_node", self.namespace, parameters, ["-r", "/tf_static:=tf_static"])
+
+    def drive(self):
+        """The handle of an instruction that Nav2 is now busy with."""
+        self.behaviour, before = "drive", len(self.goals)
+        handle = self.begin("go to the sofa")
+        self.wait(lambda: len(self.goals) > before)
+        return handle
+
+    def send_as_another_client(self):
+        return self.send(NavigateToPose, f"{self.namespace}/navigate_to_pose")
+
+    def _beat(self):
+        if self.beating:
+            self._heartbeats.publish(Heartbeat(epoch=self.epoch, age=self.age))
+
     def begin(self, text, on_feedback=None):
         return self.send(Follow, f"{self.namespace}/follow", on_feedback, text=text)
 
@@ -81,24 +105,31 @@ class Robot(Harness):
         boxes, stamped = OBJECTS.get(handle.request.text.removesuffix("s"), []), header("map", 1)
         code = "found" if handle.request.text.endswith("s") else ("not_found", "found", "ambiguous")[len(boxes)]
         # As in the real node, there are candidates even when none fits.
-        ranked = [Candidate(box, 0.9, "thing", i) for i, box in enumerate(boxes + OBJECTS["the sofa"])]
+        score = 0.07 if handle.request.text == "the wall" else 0.9
+        ranked = [Candidate(box, score, "thing", i) for i, box in enumerate(boxes + OBJECTS["the sofa"])]
         handle.succeed()
         if self.refusal:
             return Ground.Result(status=Status(code=self.refusal))
         candidates = [detection_message(candidate, stamped, np.eye(4)) for candidate in ranked]
         return Ground.Result(
-            header=stamped, status=Status(code=code), candidates=candidates, match_count=len(boxes), up="z"
+            header=stamped,
+            status=Status(code=code),
+            candidates=candidates,
+            match_count=len(boxes),
+            up="z",
+            notes=["a remark"],
         )
 
     async def _navigate(self, handle):
         self.goals.append(handle.request.pose)
-        while self.behaviour == "drive" and not handle.is_cancel_requested:
+        self._newest = handle  # Like Nav2, it aborts a goal when a newer one comes.
+        while self.behaviour == "drive" and not handle.is_cancel_requested and self._newest is handle:
             handle.publish_feedback(NavigateToPose.Feedback(distance_remaining=2.5))
             await self._waiter.until(lambda: False, 0.05)
         if handle.is_cancel_requested:
             self.cancels += 1
             handle.canceled()
-        elif self.behaviour == "fail":
+        elif self.behaviour == "fail" or self._newest is not handle:
             handle.abort()
         else:
             handle.succeed()
@@ -117,8 +148,9 @@ def shared_robot():
 @pytest.fixture
 def robot(shared_robot):
     robot = shared_robot
+    robot.behaviour, robot.age, robot.beating = "arrive", 0.0, True
     assert robot.set(robot.name, navigate=True).successful
-    robot.pause(0.1)
+    robot.pause(0.15)
     robot.cancels, robot.behaviour, robot.refusal = 0, "arrive", None
     for log in (robot.goals, robot.asked, robot.poses, robot.answers):
         log.clear()
@@ -142,10 +174,10 @@ def test_by_default_it_only_publishes_the_pose(shared_robot):
 
 def test_it_drives_each_step_in_order(robot):
     result = robot.follow("Go to the sofa, then to the table.")
-    assert (result.status.code, result.steps_done, result.poses) == ("arrived", 2, robot.goals)
+    assert (result.status.code, result.steps_done, result.notes) == ("arrived", 2, ["a remark"])
+    assert [planned.pose for planned in result.poses] == [goal.pose for goal in robot.goals]
     check_faces(robot.goals[0], OBJECTS["the sofa"][0])
     check_faces(robot.goals[1], OBJECTS["the table"][0])
-    assert [turn.text for turn in robot.asked[-1].history] == ["the sofa"]
     assert robot.asked[-1].viewer[0].pose.position.x == 1
     robot.wait(lambda: len(robot.markers[-1].markers) == 1)
 
@@ -160,6 +192,10 @@ def test_it_drives_each_step_in_order(robot):
         ("go to the sofa, then to the piano", None, "not_found"),
         ("don't go to the sofa", None, "negated"),
         ("go to the sofa, then pick up the cup", None, "unsupported"),
+        ("go to the sofa on monday", None, "unsupported"),
+        ("go to the wall", None, "not_found"),
+        ("come to a halt", None, "not_found"),
+        ("go to the other one", None, "not_found"),
         ("", None, "invalid"),
         ("go to the sofa", "stale", "stale"),
         ("go to the sofa", "no_data", "no_data"),
@@ -220,24 +256,97 @@ def test_the_client_gets_feedback_and_cancels(robot):
     assert (result.status.code, robot.cancels) == ("cancelled", 1)
 
 
-def test_a_request_does_not_hang_when_its_node_is_killed():
+def test_after_a_kill_the_request_ends_and_the_next_run_cancels_the_drive():
     with ThreadPoolExecutor() as thread, Robot("/killed_robot") as robot:
         robot.set(robot.name, navigate=True)
         robot.behaviour = "drive"
         call = thread.submit(robot.client(robot.namespace).follow, "go to the sofa")
         robot.wait(lambda: robot.goals)
         robot.process.kill()
-        robot.start("instruction_node", robot.namespace)
+        robot.launch()
         with pytest.raises(Vl3dError, match="stopped during the request"):
             robot.result(call)
+        robot.wait(lambda: robot.cancels, 20)
 
 
-def test_ending_the_node_cancels_the_drive():
-    with Robot("/other_robot") as robot:
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP", "SIGUSR1"])
+def test_ending_the_node_cancels_the_drive(name):
+    with Robot(f"/{name}_robot") as robot:
         robot.set(robot.name, navigate=True)
-        robot.behaviour = "drive"
-        robot.begin("go to the sofa")
-        robot.wait(lambda: robot.goals)
-        robot.process.terminate()
-        robot.wait(lambda: robot.cancels and robot.process.poll() is not None)
-        assert robot.process.returncode == 0
+        robot.drive()
+        robot.process.send_signal(signal.Signals[name])
+        robot.wait(lambda: robot.process.poll() is not None)
+        assert (robot.process.returncode, robot.cancels) == (0, 1)
+
+
+def test_stop_cancels_a_goal_that_this_run_did_not_send(robot):
+    robot.behaviour = "drive"
+    handle = robot.send_as_another_client()
+    assert robot.follow("go to the sofa tomorrow").status.code == "unsupported"
+    robot.pause(0.7)
+    assert robot.cancels == 0
+    assert robot.follow("stop").status.code == "cancelled"
+    robot.wait(lambda: robot.cancels, 10)
+    assert robot.result(handle.get_result_async()).status == GoalStatus.STATUS_CANCELED
+
+
+@pytest.mark.parametrize("way", ["action", "topic"])
+def test_while_driving_any_other_text_stops_the_robot(robot, way):
+    texts = ["no, stop!", "emergency stop", "Robot! Stop!", "don't move", "hold on", "come to a halt", "look out"]
+    texts += ["", "stop " * 300, "arr\u00eate", "\u505c", "go to the table later"]
+    topic = robot.publisher(String, f"{robot.namespace}/instruction")
+    for number, text in enumerate(texts, 1):
+        handle = robot.drive()
+        if way == "topic":
+            topic.publish(String(data=text))
+        else:
+            robot.begin(text)
+        robot.wait(lambda number=number: robot.cancels == number, 10)
+        assert robot.outcome(handle).status.code == "cancelled"
+
+
+def test_a_line_that_is_not_utf8_stops_the_robot(robot):
+    handle = robot.drive()
+    latin1 = serialize_message(String(data="arrete")).replace(b"ete", b"\xeate")
+    robot.publisher(String, f"{robot.namespace}/instruction").publish(latin1)
+    robot.wait(lambda: robot.cancels, 10)
+    assert robot.outcome(handle).status.code == "cancelled"
+
+
+@pytest.mark.parametrize("fault", ["reset", "dead camera", "dead scene node"])
+def test_a_scene_that_stops_holding_cancels_the_drive(robot, fault):
+    handle = robot.drive()
+    if fault == "reset":
+        robot.epoch += 1
+    elif fault == "dead camera":
+        robot.age = 6.0
+    else:
+        robot.age = 4.5
+        robot.pause(0.1)
+        robot.beating = False
+    robot.wait(lambda: robot.cancels, 10)
+    assert robot.outcome(handle).status.code == "stale"
+
+
+def test_only_a_step_that_refers_back_gets_the_history(robot):
+    assert robot.follow("go to the sofa, then the table, then the other one, then the sofa").status.code == "arrived"
+    histories = {(goal.text, *(turn.text for turn in goal.history)) for goal in robot.asked}
+    assert histories == {("the sofa",), ("the table",), ("the other one", "the sofa", "the table")}
+
+
+def test_a_refusal_carries_the_grounders_notes(robot):
+    assert robot.follow("go to the piano").notes == ["a remark"]
+
+
+def test_nav2_gets_a_zero_stamp(robot):
+    """Nav2 cannot be installed here. That Humble's needs this, and how it pre-empts, was read in its source."""
+    robot.follow("go to the sofa")
+    assert (robot.goals[0].header.stamp.sec, robot.goals[0].header.stamp.nanosec) == (0, 0)
+
+
+def test_a_goal_that_is_pre_empted_says_so(robot):
+    handle = robot.drive()
+    robot.send_as_another_client()
+    status = robot.outcome(handle).status
+    assert status.code == "failed" and "pre-empted" in status.message
+    assert robot.cancels == 0

@@ -12,8 +12,14 @@ from vl3d_ros.geometry.cloud import Cloud
 # LOW is occupied too, by something that can be seen over, such as a table.
 FREE, LOW, OCCUPIED, UNKNOWN = 0, 99, 100, -1
 MAX_SIDE = 4096
-_STEP = 0.1  # Within this height of the floor, a point is floor: rugs, thresholds and depth noise.
+STEP = 0.1  # Within this height of the floor, a point is floor: rugs, thresholds and depth noise.
 _SIGHT_BAND = (1.2, 2.0)
+_NEIGHBOURS = np.ones((3, 3), bool)
+_MAX_BASE_HEIGHT = 0.5  # Of the robot's frame above the floor.
+_UNDER_BASE = 0.15  # Metres around the robot's centre, which its wheels surround.
+_LEVEL_THICKNESS = 0.03
+_LEVEL_OFFSET = 0.08  # How far a level may lie from where it is expected.
+_LEVEL_POINTS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +56,11 @@ def build_grid(
 
     `robot` is the position of the robot's base, and `open_cells` comes from `OpenFloor.cells`.
     """
-    floor = _floor_height(cloud.xyz[:, 2], None if robot is None else float(robot[2]))
+    floor = _floor_height(cloud.xyz[:, 2]) if robot is None else _floor_under(robot, cloud.xyz)
     xy, height = cloud.xyz[:, :2], cloud.xyz[:, 2] - floor
-    open_xy = (
-        np.empty((0, 2))
-        if open_cells is None
-        else open_cells[np.clip(open_cells[:, 2], floor - _STEP, None) <= floor + _STEP, :2]
-    )
+    cells = np.empty((0, 3)) if open_cells is None else open_cells
+    stood_on, level_with_floor = np.isneginf(cells[:, 2]), np.abs(cells[:, 2] - floor) <= STEP
+    open_xy = cells[stood_on | level_with_floor, :2]
     known = np.concatenate([xy, open_xy]).T.copy()
     centre = np.median(xy[:: len(xy) // 1000 + 1], axis=0) if robot is None else robot[:2]
     low, high = np.floor(known.min(1) / resolution) - 2, np.floor(known.max(1) / resolution) + 3
@@ -65,10 +69,12 @@ def build_grid(
     x, y = (low * resolution).tolist()
     grid = Grid(np.full((rows, columns), UNKNOWN, np.int8), (x, y), resolution, floor)
 
+    floor_points = grid.mark(xy[np.abs(height) <= STEP])
     # Closing bridges the gaps of a cell or two between the points of a sparse floor.
-    seen_floor = ndimage.binary_closing(grid.mark(xy[np.abs(height) <= _STEP]), np.ones((3, 3), bool))
-    obstacle = grid.mark(xy[(height > _STEP) & (height <= robot_height)])
-    drop = grid.mark(xy[height < -_STEP]) & ~seen_floor
+    seen_floor = ndimage.binary_closing(floor_points, _NEIGHBOURS)
+    obstacle = grid.mark(xy[(height > STEP) & (height <= robot_height)])
+    # A return from below is a drop, unless floor was seen in that very cell and all around it, as on a gallery.
+    drop = grid.mark(xy[height < -STEP]) & ~(floor_points & ndimage.binary_erosion(seen_floor, _NEIGHBOURS))
     grid.cells[seen_floor | grid.mark(open_xy)] = FREE
     grid.cells[obstacle | drop] = LOW
     tall = grid.mark(xy[(height > _SIGHT_BAND[0]) & (height < _SIGHT_BAND[1])])
@@ -76,12 +82,36 @@ def build_grid(
     return grid
 
 
-def _floor_height(heights: np.ndarray, base: float | None) -> float:
-    """The lowest well-filled level. A robot stands on the floor, so then a table or a stairwell cannot pass for it."""
-    if base is not None:
-        heights = heights[(heights > base - 0.5) & (heights < base + _STEP)]
-        if len(heights) < 50:
-            return base
+def _floor_under(base: np.ndarray, xyz: np.ndarray) -> float:
+    """The height of the floor that the robot stands on. A lower level ahead must not pass for it, however large.
+
+    So the robot's frame is taken to be on the floor, unless a level is seen beneath it or at the world's zero.
+    """
+    base_height = float(base[2])
+    nearby = xyz[(xyz[:, 2] > base_height - _MAX_BASE_HEIGHT) & (xyz[:, 2] < base_height + STEP)]
+    beneath = nearby[np.hypot(*(nearby[:, :2] - base[:2]).T) < _UNDER_BASE, 2]
+    if len(beneath) >= _LEVEL_POINTS:
+        return float(np.median(beneath))
+    for expected in (base_height, 0.0):
+        if (level := _level_near(expected, nearby[:, 2])) is not None:
+            return level
+    return base_height
+
+
+def _level_near(expected: float, heights: np.ndarray) -> float | None:
+    """The height of a level surface at about the expected one. A wall's points, or another level's noise, give None."""
+    level = expected
+    for _ in range(3):  # Mean shift, with the median.
+        around = heights[np.abs(heights - level) <= STEP]
+        if len(around) < _LEVEL_POINTS:
+            return None
+        level = float(np.median(around))
+    is_thin = np.median(np.abs(around - level)) <= _LEVEL_THICKNESS
+    return level if is_thin and abs(level - expected) <= _LEVEL_OFFSET else None
+
+
+def _floor_height(heights: np.ndarray) -> float:
+    """The lowest well-filled level."""
     heights = np.sort(heights[:: len(heights) // 50_000 + 1])
     filled = np.searchsorted(heights, heights + 0.06) - np.arange(len(heights))
     first = int(np.argmax(filled >= 0.3 * filled.max()))

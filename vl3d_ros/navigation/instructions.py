@@ -1,4 +1,4 @@
-"""Splitting an instruction into the places to go to. Whatever else it asks for is refused, never skipped.
+"""Splitting an instruction into the places to go to. It is refused whole unless the grammar accounts for every word.
 
 Only the instruction's form is read here. Which object a target means is for the grounder to say.
 """
@@ -8,6 +8,8 @@ from __future__ import annotations
 import re
 
 from vl3d_ros.errors import InputError
+from vl3d_ros.navigation import grammar
+from vl3d_ros.navigation.patterns import Pattern, Sentence, sequence
 from vl3d_ros.requests import check_text
 
 MAX_STEPS = 10
@@ -21,87 +23,72 @@ class UnsupportedInstruction(InputError):
     """It asks for more than going to objects."""
 
 
-def _any_of(words: str) -> str:
-    return "(?:" + "|".join(word.replace("_", " ") for word in words.split()) + r")\b"
-
-
-_GO = _any_of("go move drive navigate head walk come proceed travel return roll get continue take_me lead_me bring_me")
-_TO = _any_of("to towards? next_to close_to near beside by")
-_VERB = rf"(?:{_GO}(?: {_any_of('back over up on straight and_stand stand')})* {_TO}|{_any_of('approach visit')})"
-_DETERMINER = _any_of(r"the an? this that these those my your our his her its their some two three four \d+")
-_COLOUR = _any_of("black white gr[ae]y red orange yellow green blue purple pink brown beige silver gold")
-_FILLER = _any_of(
-    "please kindly hey ok okay robot now first next finally and just let's "
-    "(?:can|could|would|will)_you i_(?:want|need)_you_to"
-)
-_FAREWELL = _any_of("please now first thanks thank_you and_(?:stop|wait|stay)(?:_there)?")
-_PROXIMITY = _any_of("next close closer closest near nearer nearest adjacent opposite attached")
-_ASIDE = _any_of("the_one which that it_is it_has next close closest near nearest by beside behind in on at under with")
-_DIRECTION = _any_of("left right front back side north south east west me here there sleep")
-
-_OPENING = re.compile(rf"^(?:{_FILLER}[ ,:]*)+")
-_CLOSING = re.compile(rf"(?:[ ,.;!?]|\b{_FAREWELL})+$")
-_STOP = re.compile(_any_of("stop halt cancel abort freeze wait"))
-_THEN = re.compile(
-    rf"[ ,.;]*\b(?:and )?{_any_of('then after_that afterwards')}[ ,]*|(?:[,.;]| and) (?=(?:finally,? )?{_VERB})"
-)
-_FIRST_STEP = re.compile(rf"{_VERB} (.+)")
-_LATER_STEP = re.compile(rf"(?:(?:{_VERB}|(?:back )?to) |(?={_DETERMINER}))(.+)")
-_NEGATION = re.compile(
-    r"\w+n't\b|\b"
-    + _any_of(
-        "no not dont cant wont cannot never nor neither nowhere nothing avoid(?:ing)? without except but instead "
-        "rather_than other_than (?:stay|keep)_(?:away|off|out|clear) refrain nevermind forget cancel stop"
-    )
-)
-_CONDITION_OR_MANNER = re.compile(
-    r"\b"
-    + _any_of(
-        "if unless when whenever once until while after before or maybe later tomorrow tonight seconds "
-        r"(?:a|one|1)_second minutes? hours? o'clock \d+_?[ap]m twice times slowly quickly fast carefully backwards? "
-        "via through past"
-    )
-)
-_NO_OBJECT = re.compile(rf"(?:(?:the|your|my) )?{_DIRECTION}|[-\d., ()xy=]+")
-# The ways in which a description, and not a further command, goes on after "and", "to" or a comma.
-_STILL_DESCRIBING = re.compile(
-    rf"\bbetween\b([^,.;]*?) and\b|(\bwith\b[^,.;]*?) and(?= {_DETERMINER})|{_COLOUR},?(?: and)?(?= {_COLOUR})"
-    rf"|\b{_PROXIMITY} to\b|\bto(?= {_DETERMINER})|[,.;](?: and)?(?= {_ASIDE})|\.(?=\d)"
-)
-_GOES_ON = re.compile(r"[,.;:!?&]|\b(?:and|to|so)\b")
-
-
-def is_stop(text: str) -> bool:
-    """Whether it begins with "stop" or the like. What follows does not matter: stopping is always safe."""
-    return bool(_STOP.match(_OPENING.sub("", _normalised(text))))
+class NoDestination(UnsupportedInstruction):
+    """It has the form of an instruction, but names no object: "come to a halt"."""
 
 
 def parse_instruction(text: str) -> tuple[str, ...]:
     """The description of each step's target, in order: "go to the sofa, then the tv" gives ("the sofa", "the tv")."""
-    sentence = _CLOSING.sub("", _normalised(text))
-    if negation := _NEGATION.search(sentence):
-        raise NegatedInstruction(f'the instruction holds "{negation[0]}": say only where to go')
-    steps = [_CLOSING.sub("", _OPENING.sub("", step)) for step in _THEN.split(sentence)]
-    if len(steps) > MAX_STEPS:
-        raise UnsupportedInstruction(f"the instruction has {len(steps)} steps; the limit is {MAX_STEPS}")
-    return tuple(_target(step, _LATER_STEP if number else _FIRST_STEP) for number, step in enumerate(steps))
+    sentence = _sentence(text)
+    targets: list[str] = []
+    after_verb = sequence(grammar.OPENING, grammar.VERB)(sentence, {0})
+    without_verb: set[int] = set()
+    while len(targets) < MAX_STEPS:
+        spans = _spans(grammar.TARGET, sentence, after_verb) | _spans(grammar.NAMED_TARGET, sentence, without_verb)
+        for start, end in sorted(spans, key=lambda span: (-span[1], -span[0])):  # The longest description first.
+            if len(sentence.words) in grammar.CLOSING(sentence, {end}):
+                return (*targets, sentence.quote(start, end))
+            following = grammar.NEXT_VERB(sentence, {end}), grammar.NEXT_WITHOUT_VERB(sentence, {end})
+            if any(following):
+                targets.append(sentence.quote(start, end))
+                after_verb, without_verb = following
+                break
+        else:
+            raise _refusal(sentence, after_verb)
+    raise UnsupportedInstruction(f"the instruction has more than {MAX_STEPS} steps")
 
 
-def _normalised(text: str) -> str:
-    return re.sub("[\u2018\u2019\u02bc`\u00b4]", "'", check_text(text).lower())
+def is_stop(text: str) -> bool:
+    """Whether it says "stop" or the like, and does not set out as an instruction."""
+    sentence = _sentence(text)
+    if sequence(grammar.OPENING, grammar.VERB)(sentence, {0}):
+        return False
+    return bool(grammar.STOP(sentence, _everywhere(sentence)))
 
 
-def _target(step: str, form: re.Pattern[str]) -> str:
-    if not (match := form.fullmatch(step)):
-        raise UnsupportedInstruction(f'"{step}" is not of the form "go to OBJECT"')
-    target = match[1]
-    if word := _CONDITION_OR_MANNER.search(target):
-        raise UnsupportedInstruction(f'conditions, choices, routes and speeds are not supported ("{word[0]}")')
-    if _NO_OBJECT.fullmatch(target):
-        raise UnsupportedInstruction(f'"{target}" is not an object')
-    rest = target
-    while rest != (shorter := _STILL_DESCRIBING.sub(r"\1\2", rest)):
-        rest = shorter
-    if _GOES_ON.search(rest):
-        raise UnsupportedInstruction(f'"{step}" asks for more than going to one object; join steps with "then"')
-    return target
+def is_pronoun(target: str) -> bool:
+    """Whether a target has no noun of its own, as "it" and "the other one"."""
+    return bool(grammar.PRONOUN_TARGET(Sentence(target), {0}))
+
+
+def needs_history(target: str) -> bool:
+    """Whether a target refers to something said earlier, as "the other chair" and "the lamp next to it"."""
+    sentence = Sentence(target)
+    own = _spans(grammar.OWN_PRONOUN, sentence, _everywhere(sentence))
+    elsewhere = _everywhere(sentence) - {position for start, end in own for position in range(start, end)}
+    return is_pronoun(target) or bool(grammar.REFERS_BACK(sentence, elsewhere))
+
+
+def _sentence(text: str) -> Sentence:
+    return Sentence(re.sub("[\u2018\u2019\u02bc`\u00b4]", "'", check_text(text).lower()))
+
+
+def _everywhere(sentence: Sentence) -> set[int]:
+    return set(range(len(sentence.words)))
+
+
+def _spans(pattern: Pattern, sentence: Sentence, starts: set[int]) -> set[tuple[int, int]]:
+    return {(start, end) for start in starts for end in pattern(sentence, {start})}
+
+
+def _refusal(sentence: Sentence, after_verb: set[int]) -> InputError:
+    """Why the sentence is refused. `after_verb` is where the target of the step that failed may start."""
+    understood = sentence.furthest
+    if negations := _spans(grammar.NEGATION, sentence, _everywhere(sentence)):
+        return NegatedInstruction(f'the instruction holds "{sentence.quote(*min(negations))}": say only where to go')
+    for start, end in sorted(_spans(grammar.NO_OBJECT, sentence, after_verb)):
+        if len(sentence.words) in grammar.CLOSING(sentence, {end}):
+            return NoDestination(f'"{sentence.quote(start, end)}" is not a known object; if it is one, say "the"')
+    rest = sentence.quote(understood)
+    problem = f'"{rest}" is not understood' if rest else f'"{sentence.quote(0)}" is incomplete or not about an object'
+    return UnsupportedInstruction(f'{problem}: say only "go to OBJECT", and join steps with "then"')

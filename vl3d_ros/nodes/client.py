@@ -6,24 +6,24 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
 
 from geometry_msgs.msg import PoseStamped
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.validate_full_topic_name import validate_full_topic_name
 from std_srvs.srv import Trigger
+from vision_msgs.msg import Detection3D
 from vl3d_interfaces import msg
 from vl3d_interfaces.action import Ask, Follow, Ground
 from vl3d_interfaces.srv import SceneFile
 
 from vl3d_ros import Answer, Grounding, InputError, Status, Turn, Viewer, Vl3dError
 from vl3d_ros.nodes import NAMESPACE
-from vl3d_ros.nodes.actions import REPLY_TIMEOUT, Caller, describe
+from vl3d_ros.nodes.actions import REPLY_TIMEOUT, Action, Caller, FeedbackT, GoalT, ResultT, describe
 from vl3d_ros.nodes.conversions import candidate_of, pose_matrix, viewer_pose
 from vl3d_ros.nodes.running import Waiter, private_node, spin_until
 from vl3d_ros.requests import check_text
 
-OnFeedback = Callable[[Any], None]
+OnFeedback = Callable[[Follow.Feedback], None]
 
 
 def absolute_namespace(namespace: str) -> str:
@@ -60,15 +60,31 @@ class Client:
     def close(self) -> None:
         self._exit.close()
 
-    def ground(self, text: str, viewer: Any = None, history: Sequence[Turn] = (), include_points: bool = False) -> Any:
+    def ground(
+        self,
+        text: str,
+        viewer: Viewer | PoseStamped | None = None,
+        history: Sequence[Turn] = (),
+        include_points: bool = False,
+    ) -> Ground.Result:
         return self._call(Ground, "ground", Ground.Goal(**_goal(text, viewer, history), include_points=include_points))
 
-    def ask(self, text: str, viewer: Any = None, history: Sequence[Turn] = (), include_points: bool = False) -> Any:
+    def ask(
+        self,
+        text: str,
+        viewer: Viewer | PoseStamped | None = None,
+        history: Sequence[Turn] = (),
+        include_points: bool = False,
+    ) -> Ask.Result:
         return self._call(Ask, "ask", Ask.Goal(**_goal(text, viewer, history), include_points=include_points))
 
     def follow(
-        self, text: str, viewer: Any = None, history: Sequence[Turn] = (), on_feedback: OnFeedback | None = None
-    ) -> Any:
+        self,
+        text: str,
+        viewer: Viewer | PoseStamped | None = None,
+        history: Sequence[Turn] = (),
+        on_feedback: OnFeedback | None = None,
+    ) -> Follow.Result:
         """It takes as long as the drive does."""
         return self._call(Follow, "follow", Follow.Goal(**_goal(text, viewer, history)), on_feedback)
 
@@ -86,7 +102,13 @@ class Client:
     def reset_scene(self) -> None:
         self._request(Trigger, "reset_scene")
 
-    def _call(self, action: Any, name: str, goal: Any, on_feedback: OnFeedback | None = None) -> Any:
+    def _call(
+        self,
+        action: Action[GoalT, ResultT, FeedbackT],
+        name: str,
+        goal: GoalT,
+        on_feedback: Callable[[FeedbackT], None] | None = None,
+    ) -> ResultT:
         if name not in self._callers:
             self._callers[name] = Caller(self.node, self._waiter, action, name)
         self._cancelled, timeout = False, math.inf if action is Follow else self._timeout
@@ -102,7 +124,7 @@ class Client:
                 spin_until(self.node, task.done, REPLY_TIMEOUT)
         return task.result().result
 
-    def _request(self, service: Any, name: str, **fields: str) -> None:
+    def _request(self, service: type[SceneFile | Trigger], name: str, **fields: str) -> None:
         client = self.node.create_client(service, name)
         try:
             if not client.wait_for_service(REPLY_TIMEOUT / 2):
@@ -116,7 +138,7 @@ class Client:
             raise InputError(response.result().message)
 
 
-def _goal(text: str, viewer: Any, history: Sequence[Turn]) -> dict[str, Any]:
+def _goal(text: str, viewer: Viewer | PoseStamped | None, history: Sequence[Turn]) -> dict[str, object]:
     if isinstance(viewer, Viewer):
         viewer = PoseStamped(pose=viewer_pose(viewer))
     return {
@@ -126,7 +148,7 @@ def _goal(text: str, viewer: Any, history: Sequence[Turn]) -> dict[str, Any]:
     }
 
 
-def grounding_of(text: str, result: Any) -> Grounding:
+def grounding_of(text: str, result: Ground.Result) -> Grounding:
     """A Ground result as the library's type. One that holds no grounding raises `Vl3dError`."""
     if result.status.code not in tuple(Status):
         raise Vl3dError(describe(result.status))
@@ -136,7 +158,7 @@ def grounding_of(text: str, result: Any) -> Grounding:
     )
 
 
-def answer_of(text: str, result: Any) -> Answer:
+def answer_of(text: str, result: Ask.Result) -> Answer:
     """An Ask result as the library's type. One that holds no answer raises `Vl3dError`."""
     if result.status.code != msg.Status.ANSWERED:
         raise Vl3dError(describe(result.status))
@@ -144,7 +166,7 @@ def answer_of(text: str, result: Any) -> Answer:
     return Answer(text, result.answer, evidence, _notes(result, result.evidence))
 
 
-def _notes(result: Any, detections: Sequence[Any]) -> tuple[str, ...]:
+def _notes(result: Ground.Result | Ask.Result, detections: Sequence[Detection3D]) -> tuple[str, ...]:
     if detections and abs(pose_matrix(detections[0].bbox.center)["xyz".index(result.up[-1]), :3]).max() < 0.999:
         return (
             *result.notes,

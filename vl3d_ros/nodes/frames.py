@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
+from geometry_msgs.msg import PoseStamped
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from tf2_msgs.msg import TFMessage
+from vl3d_interfaces.msg import Heartbeat
 
 from vl3d_ros.errors import InputError
 from vl3d_ros.nodes.conversions import pose_matrix
@@ -21,7 +22,7 @@ from vl3d_ros.sensors.transforms import TransformBuffer, TransformError, nanosec
 class TfListener:
     """Calls back with each TF message and whether it is static."""
 
-    def __init__(self, node: Node, callback: Callable[[Any, bool], object]) -> None:
+    def __init__(self, node: Node, callback: Callable[[TFMessage, bool], object]) -> None:
         self.malformed = 0
         self._callback = callback
         # A reliable reader holds back all later transforms, for seconds, until a lost one is sent again.
@@ -31,7 +32,7 @@ class TfListener:
             qos = QoSProfile(depth=100, durability=durability)
             subscribe(node, TFMessage, "/tf_static", lambda message: callback(message, True), qos)
 
-    def _receive(self, data: bytes, kind: Any) -> None:
+    def _receive(self, data: bytes, kind: type[TFMessage]) -> None:
         try:
             self._callback(deserialize(data, kind), False)
         except InputError:
@@ -57,21 +58,21 @@ class Frames:
             return self.buffer.lookup(target, source, stamp)
         return None
 
-    def place(self, pose: Any, frame: str) -> np.ndarray:
+    def place(self, pose: PoseStamped, frame: str) -> np.ndarray:
         """A PoseStamped as a (4, 4) in `frame`. An empty frame id means that frame, and a zero stamp the newest TF."""
         matrix = pose_matrix(pose.pose)
         if pose.header.frame_id in ("", frame):
             return matrix
         return self.buffer.lookup(frame, pose.header.frame_id, nanoseconds(pose.header.stamp) or None) @ matrix
 
-    def robot(self, frame: str, robot_frame: str, heartbeat: Any) -> np.ndarray | None:
+    def robot(self, frame: str, robot_frame: str, heartbeat: Heartbeat | None) -> np.ndarray | None:
         """The robot's pose in `frame`. A sensor that is carried by hand has only the pose in the heartbeat."""
         pose = self.find(frame, robot_frame)
         if pose is None and heartbeat is not None and heartbeat.robot and heartbeat.header.frame_id == frame:
             return pose_matrix(heartbeat.robot[0])
         return pose
 
-    def _add(self, message: Any, static: bool) -> None:
+    def _add(self, message: TFMessage, static: bool) -> None:
         self._watch_clock()
         self.buffer.add_message(message, static)
 

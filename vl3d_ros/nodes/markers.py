@@ -6,11 +6,13 @@ import math
 import textwrap
 import time
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
+from geometry_msgs.msg import PoseStamped
+from numpy.typing import ArrayLike
 from rclpy.node import Node
 from std_msgs.msg import ColorRGBA, Header
+from vision_msgs.msg import Detection3D
 from visualization_msgs.msg import Marker, MarkerArray
 
 from vl3d_ros import Box
@@ -29,7 +31,7 @@ MIN_SIZE = 0.02
 DRAWING_DELAY = 0.1
 
 
-def box_markers(detections: Sequence[Any], match_count: int, up: str) -> list[Marker]:
+def box_markers(detections: Sequence[Detection3D], match_count: int, up: str) -> list[Marker]:
     """The matches in green and the next few likely ones in amber, each with its label."""
     markers = []
     for rank, detection in enumerate(detections[: match_count + RUNNERS_UP]):
@@ -51,7 +53,7 @@ def box_markers(detections: Sequence[Any], match_count: int, up: str) -> list[Ma
     return markers
 
 
-def goal_markers(poses: Sequence[Any]) -> list[Marker]:
+def goal_markers(poses: Sequence[PoseStamped]) -> list[Marker]:
     """A numbered arrow for each PoseStamped."""
     markers = []
     for number, stamped in enumerate(poses, 1):
@@ -63,12 +65,12 @@ def goal_markers(poses: Sequence[Any]) -> list[Marker]:
     return markers
 
 
-def caption_marker(request: str, reply: str, position: Any) -> Marker:
+def caption_marker(request: str, reply: str, position: ArrayLike) -> Marker:
     lines = textwrap.wrap(request, 40, max_lines=3) + textwrap.wrap(reply, 40, max_lines=4)
     return text_marker("answer", "\n".join(lines), position, WHITE, 0.22)
 
 
-def text_marker(name: str, text: str, position: Any, colour: ColorRGBA, height: float) -> Marker:
+def text_marker(name: str, text: str, position: ArrayLike, colour: ColorRGBA, height: float) -> Marker:
     # RViz 2 takes scale.x as the width of a space, which otherwise ignores the text's height.
     marker = Marker(
         ns=name, type=Marker.TEXT_VIEW_FACING, text=text, scale=vector((height / 3, 0, height)), color=colour
@@ -99,8 +101,8 @@ class MarkerBoard:
         self._drawing.cancel()
         self._frame = frame
         self._expiry = time.monotonic() + lifetime if markers and lifetime else math.inf
-        # The delete needs a frame too, and RViz counts it when it looks for repeated ids.
-        markers = [Marker(ns="clear", action=Marker.DELETEALL), *markers]
+        # With a namespace, RViz 2 would delete only that one. The delete needs a frame and an id of its own too.
+        markers = [Marker(action=Marker.DELETEALL), *markers]
         for number, marker in enumerate(markers):
             # A zero stamp takes the newest transform: that of an old scene may have left RViz's TF buffer.
             marker.header, marker.id = Header(frame_id=frame), number

@@ -23,7 +23,7 @@ import vl3d_ros
 from vl3d_ros import Grounding, Turn
 from vl3d_ros.geometry.axes import to_z_up
 from vl3d_ros.nodes import NAMESPACE
-from vl3d_ros.nodes.actions import Request, RequestError, describe, serve
+from vl3d_ros.nodes.actions import ActionCall, RequestError, describe, serve
 from vl3d_ros.nodes.conversions import cloud_message, detection_message, header, place
 from vl3d_ros.nodes.diagnostics import Health, publish_diagnostics
 from vl3d_ros.nodes.inference import Inference, Job, Outcome
@@ -82,7 +82,7 @@ class QueryNode(LifecycleNode):
         self._model_problem = ""
         self._loading: Future[None] | None = None
         self._retry_at = 0.0 if self._settings.value.autostart else math.inf
-        self._line: list[Request] = []
+        self._line: list[ActionCall] = []
         self._latencies: deque[float] = deque(maxlen=100)
         self._ended: Counter[str] = Counter()
         self._autostart()
@@ -137,7 +137,7 @@ class QueryNode(LifecycleNode):
                 self.trigger_activate()
                 self._autostart_timer.cancel()
 
-    async def _serve(self, verb: str, request: Request) -> None:
+    async def _serve(self, verb: str, request: ActionCall) -> None:
         started, settings, goal = time.monotonic(), self._settings.value, request.goal
         text = check_text(goal.text)
         if len(self._line) >= settings.max_queue:
@@ -164,12 +164,12 @@ class QueryNode(LifecycleNode):
         self._fill(request, view, work.result())
         self._latencies.append(time.monotonic() - started)
 
-    async def _wait(self, request: Request, condition: Callable[[], bool]) -> None:
+    async def _wait(self, request: ActionCall, condition: Callable[[], bool]) -> None:
         await self._waiter.until(lambda: request.cancelled() or condition())
         if request.cancelled():
             raise RequestError(Status.CANCELLED, "the request was cancelled")
 
-    def _fill(self, request: Request, view: View, outcome: Outcome) -> None:
+    def _fill(self, request: ActionCall, view: View, outcome: Outcome) -> None:
         """Write the result in the cloud's own frame, and publish it."""
         result, found, to_frame = request.result, outcome.result, np.linalg.inv(view.to_upright)
         result.header, result.revision = header(view.frame, view.seen), view.revision
@@ -194,7 +194,7 @@ class QueryNode(LifecycleNode):
 
         self._markers.show_soon(markers, view.frame, self._settings.value.marker_lifetime)
 
-    def _report(self, request: Request) -> None:
+    def _report(self, request: ActionCall) -> None:
         status = request.result.status
         self._ended[status.code] += 1
         if status.code in (Status.NO_DATA, Status.STALE, Status.FAILED):

@@ -6,11 +6,11 @@ import math
 import os
 import signal
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import distributions
 from pathlib import Path
-from typing import Any
+from typing import Protocol
 from uuid import uuid4
 
 import rclpy
@@ -20,28 +20,38 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
+from rclpy.timer import Timer
 from threadpoolctl import threadpool_limits
 
 # Seconds in which a new node hears of the others: Fast DDS repeats a missed announcement after three.
 DISCOVERY = 4.0
 
 
-def run(make_node: Callable[[], Any]) -> None:
-    """Spin until SIGINT or SIGTERM, then call the node's `close` while it can still send and receive.
+class ClosingNode(Protocol):
+    def close(self) -> None: ...
+
+    def destroy_node(self) -> object: ...
+
+
+def run(make_node: Callable[[], ClosingNode], more_signals: Iterable[int] = ()) -> None:
+    """Spin until a signal or an error, then call the node's `close` while it can still send and receive.
 
     One thread spins: rclpy's multi-threaded executor is far slower under sensor load.
     """
     threadpool_limits(1, "blas")  # Its idle threads spin, which starves the robot's other processes.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
+    under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    for number in (signal.SIGINT, signal.SIGTERM, *([] if under_nohup else [signal.SIGHUP]), *more_signals):
         signal.signal(number, lambda received, _: signals.append(received))
     executor = SingleThreadedExecutor()
     node = make_node()
     executor.add_node(node)
-    while not signals:
-        executor.spin_once()  # Each node has a timer on the steady clock, so this returns.
-    node.close()
+    try:
+        while not signals:
+            executor.spin_once()  # Each node has a timer on the steady clock, so this returns.
+    finally:
+        node.close()
     node.destroy_node()
     rclpy.shutdown()
 
@@ -59,7 +69,7 @@ def allow_large_messages() -> None:
 
 
 @contextmanager
-def private_node(name: str, **options: Any) -> Iterator[Any]:
+def private_node(name: str, **options: object) -> Iterator[Node]:
     """A node with a context and an `executor` of its own, which leaves the program's own use of rclpy alone."""
     context = Context()
     rclpy.init(context=context, signal_handler_options=SignalHandlerOptions.NO)
@@ -74,7 +84,7 @@ def private_node(name: str, **options: Any) -> Iterator[Any]:
         context.shutdown()
 
 
-def spin_until(node: Any, condition: Callable[[], object], timeout: float) -> bool:
+def spin_until(node: Node, condition: Callable[[], object], timeout: float) -> bool:
     """For a program's main thread, never a callback. Whether the condition came true in time."""
     deadline = time.monotonic() + timeout
     while not condition():
@@ -84,7 +94,7 @@ def spin_until(node: Any, condition: Callable[[], object], timeout: float) -> bo
     return True
 
 
-def every(node: Node, period: float, callback: Callable[[], object]) -> Any:
+def every(node: Node, period: float, callback: Callable[[], object]) -> Timer:
     """A timer that also runs while simulated time stands still."""
     return node.create_timer(period, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
@@ -94,7 +104,7 @@ class Waiter:
 
     def __init__(self, node: Node) -> None:
         self._node = node
-        self._waits: dict[Any, tuple[Callable[[], object], float]] = {}
+        self._waits: dict[Future, tuple[Callable[[], object], float]] = {}
         self._guard = node.create_guard_condition(self.check)
         self._timer = every(node, 0.05, self.check)
 
@@ -106,7 +116,7 @@ class Waiter:
         """Whether the condition came true in time."""
         if condition():
             return True
-        future: Any = Future(executor=self._node.executor)
+        future = Future(executor=self._node.executor)
         self._waits[future] = (condition, time.monotonic() + timeout)
         self._timer.reset()
         return await future
