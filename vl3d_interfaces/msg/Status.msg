@@ -5,6 +5,7 @@ string FOUND="found"
 string AMBIGUOUS="ambiguous"
 string NOT_FOUND="not_found"
 string ANSWERED="answered"
+string UNKNOWN="unknown"
 string PLANNED="planned"
 string ARRIVED="arrived"
 

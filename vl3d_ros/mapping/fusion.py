@@ -67,5 +67,5 @@ def fuse(frame: Frame, memory: VoxelMemory, floor: OpenFloor, body: Body | None 
             colour = None if colour is None else colour.take(chosen, axis=0)
             returns.append(memory.add(points.take(chosen, axis=1), colour, position, frame.time))
     if returns and frame.from_sensor:
-        floor.add_view(position, np.concatenate(returns, axis=1))
+        floor.add_view(position, np.concatenate(returns, axis=1), frame.pose[:3, :3])
     return int(np.count_nonzero(keep))

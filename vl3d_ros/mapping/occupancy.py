@@ -8,6 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from vl3d_ros.geometry.cloud import Cloud
+from vl3d_ros.geometry.floor import floor_height
 
 # LOW is occupied too, by something that can be seen over, such as a table.
 FREE, LOW, OCCUPIED, UNKNOWN = 0, 99, 100, -1
@@ -56,7 +57,7 @@ def build_grid(
 
     `robot` is the position of the robot's base, and `open_cells` comes from `OpenFloor.cells`.
     """
-    floor = _floor_height(cloud.xyz[:, 2]) if robot is None else _floor_under(robot, cloud.xyz)
+    floor = floor_height(cloud.xyz[:, 2]) if robot is None else _floor_under(robot, cloud.xyz)
     xy, height = cloud.xyz[:, :2], cloud.xyz[:, 2] - floor
     cells = np.empty((0, 3)) if open_cells is None else open_cells
     stood_on, level_with_floor = np.isneginf(cells[:, 2]), np.abs(cells[:, 2] - floor) <= STEP
@@ -108,12 +109,3 @@ def _level_near(expected: float, heights: np.ndarray) -> float | None:
         level = float(np.median(around))
     is_thin = np.median(np.abs(around - level)) <= _LEVEL_THICKNESS
     return level if is_thin and abs(level - expected) <= _LEVEL_OFFSET else None
-
-
-def _floor_height(heights: np.ndarray) -> float:
-    """The lowest well-filled level."""
-    heights = np.sort(heights[:: len(heights) // 50_000 + 1])
-    filled = np.searchsorted(heights, heights + 0.06) - np.arange(len(heights))
-    first = int(np.argmax(filled >= 0.3 * filled.max()))
-    best = first + int(np.argmax(filled[first : np.searchsorted(heights, heights[first] + 0.15)]))
-    return float(heights[best + filled[best] // 2])

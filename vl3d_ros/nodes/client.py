@@ -22,6 +22,7 @@ from vl3d_ros.nodes.actions import REPLY_TIMEOUT, Action, Caller, FeedbackT, Goa
 from vl3d_ros.nodes.conversions import candidate_of, pose_matrix, viewer_pose
 from vl3d_ros.nodes.running import Waiter, private_node, spin_until
 from vl3d_ros.requests import check_text
+from vl3d_ros.results import AnswerStatus
 
 OnFeedback = Callable[[Follow.Feedback], None]
 
@@ -160,10 +161,10 @@ def grounding_of(text: str, result: Ground.Result) -> Grounding:
 
 def answer_of(text: str, result: Ask.Result) -> Answer:
     """An Ask result as the library's type. One that holds no answer raises `Vl3dError`."""
-    if result.status.code != msg.Status.ANSWERED:
+    if result.status.code not in tuple(AnswerStatus):
         raise Vl3dError(describe(result.status))
     evidence = tuple(candidate_of(detection, result.up) for detection in result.evidence)
-    return Answer(text, result.answer, evidence, _notes(result, result.evidence))
+    return Answer(text, result.answer, evidence, _notes(result, result.evidence), AnswerStatus(result.status.code))
 
 
 def _notes(result: Ground.Result | Ask.Result, detections: Sequence[Detection3D]) -> tuple[str, ...]:

@@ -16,6 +16,7 @@ from vl3d_ros.errors import InputError
 from vl3d_ros.nodes.conversions import pose_matrix
 from vl3d_ros.nodes.running import every
 from vl3d_ros.nodes.subscriptions import MatchedSubscription, QosChoice, deserialize, subscribe
+from vl3d_ros.sensors.clock import MessageClock
 from vl3d_ros.sensors.transforms import TransformBuffer, TransformError, nanoseconds
 
 
@@ -45,7 +46,7 @@ class Frames:
     def __init__(self, node: Node, on_time_jump: Callable[[], None]) -> None:
         self.buffer = TransformBuffer()
         self._clock = node.get_clock()
-        self._latest = 0
+        self._time = MessageClock()
         self._on_time_jump = on_time_jump
         TfListener(node, self._add)
         every(node, 0.5, self._watch_clock)
@@ -77,7 +78,6 @@ class Frames:
         self.buffer.add_message(message, static)
 
     def _watch_clock(self) -> None:
-        before, self._latest = self._latest, self._clock.now().nanoseconds
-        if self._latest < before - 500_000_000:
+        if self._time.advance(self._clock.now().nanoseconds):
             self.buffer.clear_dynamic()
             self._on_time_jump()
