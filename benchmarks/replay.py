@@ -20,8 +20,9 @@ from scipy.spatial.transform import Rotation
 from vl3d_ros.sensors import messages
 from vl3d_ros.sensors.bags.writer import write_bag
 from vl3d_ros.sensors.transforms import BODY_FROM_OPTICAL, SECOND, to_matrix
-from vl3d_training.synth.depth_camera import CAMERA, DepthCamera
-from vl3d_training.synth.rooms import generate_room
+from vl3d_training.synth.bags import measured_depth, robot_camera
+from vl3d_training.synth.mesh_rooms import generate_mesh_room
+from vl3d_training.synth.renderer import Renderer
 
 RATE, VIEWS = 10, 60
 PLAY_ONLY = """
@@ -37,22 +38,19 @@ print('{"replay_s": %f}' % (time.perf_counter() - started))
 
 
 def record(path: Path, seconds: int) -> None:
-    room = generate_room(5, "living room")
-    camera, middle, views = (
-        DepthCamera(room.cloud, np.random.default_rng(0)),
-        np.reshape(room.extent, (2, 2)).mean(0),
-        [],
-    )
+    scene, camera, rng = generate_mesh_room(5, "living room"), robot_camera(), np.random.default_rng(0)
+    renderer, middle, views = Renderer(scene.meshes), np.reshape(scene.room.extent, (2, 2)).mean(0), []
     for yaw in np.linspace(0, 2 * math.pi, VIEWS, endpoint=False):
         pose = to_matrix((*middle, 1.3), Rotation.from_euler("ZY", (yaw, 0.3)).as_quat()) @ BODY_FROM_OPTICAL
-        images = [image.repeat(2, 0).repeat(2, 1) for image in camera.capture(pose)]
+        view = renderer.render(camera, pose)
+        images = measured_depth(view.depth, rng), view.colour
         views.append((pose, [messages.compressed_message(image, 0, "camera") for image in images]))
     with write_bag(path) as bag:
         for number in range(seconds * RATE):
             (pose, (depth, colour)), stamp = views[number % VIEWS], SECOND + number * SECOND // RATE
             depth.header = colour.header = messages.header(stamp, "camera")
             bag.write("/tf", stamp, messages.tf_message([("map", "camera", pose)], stamp))
-            bag.write("/camera/depth/camera_info", stamp, messages.info_message(CAMERA, stamp, "camera"))
+            bag.write("/camera/depth/camera_info", stamp, messages.info_message(camera, stamp, "camera"))
             bag.write("/camera/color/compressed", stamp, colour)
             bag.write("/camera/depth/compressedDepth", stamp, depth)
         bag.write("/vl3d/query", stamp, messages.make("std_msgs/String", "the sofa"))

@@ -13,6 +13,7 @@ from vl3d_ros.sensors.cloud_files import write_cloud
 from vl3d_training.datasets.store import RoomStore
 from vl3d_training.kinds import KINDS
 from vl3d_training.site import label_cloud
+from vl3d_training.site.export import export_scene
 from vl3d_training.site.rooms import read_site_room, variants
 from vl3d_training.synth.bags import DOCK, write_room_bag
 from vl3d_training.synth.placing import Piece, place
@@ -93,8 +94,24 @@ def test_bad_labels_are_named(files):
         read_site_room(*files, KINDS)
 
 
+@pytest.mark.parametrize("name", ["pointclouds/office.ply", "pointclouds/office.pcd", "labels/office.json"])
+def test_an_export_leaves_a_users_file_of_that_name_alone(tmp_path, name):
+    (tmp_path / name).parent.mkdir()
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(InputError, match="left alone"):
+        export_scene(None, None, tmp_path, "office")
+    assert [path.read_text() for path in tmp_path.glob("*/*")] == ["mine"]
+
+
+def test_training_leaves_a_users_folder_named_checkpoint_alone(tmp_path):
+    (tmp_path / "checkpoint").mkdir()
+    (tmp_path / "checkpoint" / "notes.txt").write_text("mine")
+    with pytest.raises(InputError, match=r"holds notes\.txt"):
+        vl3d("train", "trial", f"output={tmp_path}", "stages.*.steps=1")
+
+
 def test_the_whole_loop_in_a_few_steps(tmp_path):
-    bag, site = write_room_bag(tmp_path, seed=0, kind="office", texts=0, docks=True), tmp_path / "site"
+    bag, site = write_room_bag(tmp_path, seed=0, kind="office", texts=0, docks=True, width=320), tmp_path / "site"
     vl3d("site", "export", bag, site, "--name", "lab")
     assert label_cloud.read_labels(site / "labels" / "lab.json")
     shutil.copy(bag / "labels.json", site / "labels" / "lab.json")

@@ -6,14 +6,18 @@ import shutil
 from pathlib import Path
 
 import torch
-from accelerate import Accelerator, DistributedDataParallelKwargs
 
 from vl3d_ros import InputError, files
+from vl3d_ros.errors import needs_extra
 from vl3d_ros.models.checkpoint import ROLES
 from vl3d_training.recipe import Recipe
 from vl3d_training.stages import check_recipe
 from vl3d_training.synth.writing import open_library, write_rooms
-from vl3d_training.trainer import Trainer
+
+with needs_extra("train", "Training"):
+    from accelerate import Accelerator, DistributedDataParallelKwargs
+
+    from vl3d_training.trainer import Trainer
 
 
 def make_accelerator(recipe: Recipe) -> Accelerator:
@@ -32,8 +36,8 @@ def refuse_other_content(folder: Path) -> None:
 
 def run_recipe(recipe: Recipe) -> Path:
     """Returns the folder that `vl3d_ros.load` opens. Running it again goes on from where it stopped."""
-    check_recipe(recipe)
     refuse_other_content(Path(recipe.output, "checkpoint"))
+    check_recipe(recipe)
     accelerator, models = make_accelerator(recipe), {}
     for name, stage in recipe.stages.items():
         if accelerator.is_main_process:

@@ -70,8 +70,10 @@ def train(
     from vl3d_training.recipe import load_recipe
 
     load_recipe("site", overrides or ())  # A typo is reported before the rooms are made.
+    from vl3d_training.run import refuse_other_content
     from vl3d_training.site.tuning import fine_tune
 
+    refuse_other_content(folder / "checkpoint")
     print(f"The checkpoint is {fine_tune(folder, _prepare(folder, start, variants), start, overrides or ())}")
 
 

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import base64
 import json
+import os
 from importlib import resources
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from vl3d_ros.errors import InputError
 from vl3d_ros.geometry.axes import to_z_up
 from vl3d_ros.geometry.box import EDGES, Box
 from vl3d_ros.replay.report import summary_rows
@@ -17,6 +20,7 @@ from vl3d_ros.results import Grounding
 
 MAX_SCENES = 8
 MAX_POINTS = 100_000
+_TITLE = b"<title>vl3d replay</title>"
 
 
 class Page:
@@ -62,6 +66,15 @@ class Page:
         }
         template = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
         return template.replace("{{DATA}}", json.dumps(data).replace("<", "\\u003c"))
+
+
+def refuse_foreign_file(path: Path) -> None:
+    """A report replaces an earlier report, and no other file."""
+    if path.is_file() and os.access(path, os.R_OK):
+        with path.open("rb") as file:
+            start = file.read(1000)
+        if start and _TITLE not in start:
+            raise InputError(f"{path} already exists and is not a replay report. Choose another name, or remove it.")
 
 
 def _packed(moment: Moment, upright: np.ndarray) -> dict[str, Any]:

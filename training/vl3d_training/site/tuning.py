@@ -51,9 +51,8 @@ def prepare_site(site: Path, start: str, count: int) -> Prepared:
 
 def fine_tune(site: Path, prepared: Prepared, start: str, overrides: Sequence[str] = ()) -> Path:
     """Run the site recipe, or go on with it, and return `site/checkpoint`."""
-    from vl3d_training.run import refuse_other_content, run_recipe
+    from vl3d_training.run import run_recipe
 
-    refuse_other_content(site / "checkpoint")
     models, base = _models(start), load_recipe("site", overrides)
     settings = {
         "output": str(prepared.folder / _digest([model.digest for model in models.values()], base)),
