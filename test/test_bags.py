@@ -127,9 +127,9 @@ def test_the_nodes_parameter_file_and_settings_apply(tmp_path, plain):
         play(plain, settings=["voxel=1"])
 
 
-def test_a_camera_without_tf_is_taken_as_level(tmp_path):
+def test_without_tf_up_is_left_to_the_cloud(tmp_path):
     playback = play(write_ros2(tmp_path / "bag", [record for record in RECORDS if record[0] == "/points"]))
-    assert (playback.ingest.config.world_frame, playback.up()) == ("sensor", "-y")
+    assert (playback.ingest.config.world_frame, playback.known_up()) == ("sensor", None)
 
 
 def test_recorded_requests_are_cases(tmp_path):
@@ -156,10 +156,10 @@ def test_a_bag_is_streamed(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "frames", "up", "coloured"),
-    [("perception_tutorial.bag", 1, "-y", True), ("ouster_ros1.mcap", 2, "z", False)],
+    ("name", "frames", "coloured"),
+    [("perception_tutorial.bag", 1, True), ("ouster_ros1.mcap", 2, False)],
 )
-def test_real_bags(samples, name, frames, up, coloured):
+def test_real_bags(samples, name, frames, coloured):
     playback = play(samples / name, settings=["max_rate=0"])
     (stats,), cloud = playback.ingest.stats.values(), playback.ingest.cloud()
-    assert (stats.fused, playback.up(), cloud.rgb is not None) == (frames, up, coloured) and len(cloud) > 1000
+    assert (stats.fused, cloud.rgb is not None) == (frames, coloured) and len(cloud) > 1000

@@ -191,9 +191,6 @@ def test_gazebos_axes_can_be_overridden_and_a_tilted_scene_is_noticed():
     robot.move()
     robot.send(VIEW.transformed(BODY_FROM_OPTICAL))
     assert crate_is_red(robot)
-    ingest = Ingest(IngestConfig(world_frame="camera_optical"), [Sensor("points")])
-    ingest.add("points", messages.cloud_message(VIEW.transformed(BODY_FROM_OPTICAL), 1, "camera_optical"), 1)
-    assert "set axes to body" in ingest.warnings()[0]
     robot = Robot()
     robot.move(pose(pitch=0.6))
     robot.send(VIEW)

@@ -17,7 +17,7 @@ from vl3d_ros.cli.main import app
 from vl3d_ros.replay import run
 from vl3d_ros.replay.cases import Case, write_cases
 from vl3d_ros.replay.page import MAX_SCENES
-from vl3d_ros.replay.run import Outcome
+from vl3d_ros.replay.run import CaseResult
 from vl3d_ros.replay.scores import Gate, Share, score
 from vl3d_ros.sensors.bags.reader import Bag, deserialize
 from vl3d_ros.sensors.point_cloud2 import decode_cloud
@@ -80,7 +80,7 @@ def test_the_table_and_the_gate(moving):
 
 def test_scores():
     def grounded(case, status, box=CRATE):
-        return Outcome(0, case, Grounding("", status, (Candidate(box, 1, "crate", 0),), 1))
+        return CaseResult(0, case, Grounding("", status, (Candidate(box, 1, "crate", 0),), 1))
 
     present, absent = Case("ground", "a", boxes=(MOVED, CRATE)), Case("ground", "b", absent=True)
     outcomes = [
@@ -89,9 +89,9 @@ def test_scores():
         grounded(present, Status.NOT_FOUND),
         grounded(absent, Status.NOT_FOUND),
         grounded(absent, Status.AMBIGUOUS),
-        Outcome(0, absent, None),
-        Outcome(0, Case("ask", "c", answers=("2",)), Answer("c", "Two.")),
-        Outcome(0, Case("ask", "d"), Answer("d", "yes")),
+        CaseResult(0, absent, None),
+        CaseResult(0, Case("ask", "c", answers=("2",)), Answer("c", "Two.")),
+        CaseResult(0, Case("ask", "d"), Answer("d", "yes")),
     ]
     assert score(outcomes) == {
         "passed": Share(4, 7),

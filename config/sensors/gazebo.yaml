@@ -1,9 +1,10 @@
-# Gazebo's rgbd_camera through ros_gz_bridge. Its cloud has body axes under the optical frame's id.
+# Gazebo's rgbd_camera, by the three topics that Nav2's TurtleBot 4 simulation bridges.
 /**/scene_node:
   ros__parameters:
     sensors: [gazebo]
     gazebo:
-      kind: points
-      topic: /rgbd_camera/points
-      axes: body
+      kind: depth
+      topic: /rgbd_camera/depth_image
+      info_topic: /rgbd_camera/camera_info
+      colour_topic: /rgbd_camera/image
       max_range: 8.0

@@ -1,4 +1,4 @@
-# depthai-ros with the RGBD pipeline, whose depth is aligned to the colour camera.
+# depthai-ros with the RGBD pipeline. Its depth is aligned to the colour camera, whose own CameraInfo has the distortion.
 /**/scene_node:
   ros__parameters:
     sensors: [oak_d]
@@ -7,5 +7,6 @@
       topic: /oak/stereo/image_raw
       info_topic: /oak/stereo/camera_info
       colour_topic: /oak/rgb/image_raw
+      colour_info_topic: /oak/rgb/camera_info
       min_range: 0.3
       max_range: 4.0

@@ -1,4 +1,4 @@
-# ouster-ros, started with timestamp_mode:=TIME_FROM_ROS_TIME. Otherwise set restamp to true.
+# ouster-ros. For exact times, put "timestamp_mode: TIME_FROM_ROS_TIME" in the params_file of its driver.launch.py.
 /**/scene_node:
   ros__parameters:
     sensors: [ouster]
@@ -7,4 +7,3 @@
       topic: /ouster/points
       min_range: 0.5
       max_range: 20.0
-      restamp: false

@@ -11,11 +11,11 @@ from PIL import Image
 from scipy import ndimage
 
 from vl3d_ros.sensors.camera import Camera, sample
-from vl3d_ros.sensors.decoders import Shot
+from vl3d_ros.sensors.readings import Shot
 from vl3d_ros.sensors.transforms import separation
 
 # Each is metres and radians between two poses.
-_SAME_VIEW = 0.25, math.radians(15)
+_SAME_VIEW = 0.2, math.radians(20)
 _RIVALS = 0.1, math.radians(6)  # Of frames this close, the sharpest is taken.
 _SAME_PLACE = 0.03, math.radians(1.5)
 _STILL = 0.01, math.radians(0.7)

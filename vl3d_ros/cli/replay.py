@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from vl3d_ros import files
 from vl3d_ros.errors import InputError
 
 if TYPE_CHECKING:
@@ -104,9 +105,6 @@ def replay(
     else:
         print_report(report)
     if html:
-        try:
-            html.write_text(page.html(report), encoding="utf-8")
-        except OSError as error:
-            raise InputError(f"cannot write {html}: {error.strerror}") from None
+        files.write_text(html, page.html(report))
     if failures := [failure for gate in gates if (failure := gate.failure(score(outcomes)))]:
         sys.exit(f"vl3d: {'; '.join(failures)}")

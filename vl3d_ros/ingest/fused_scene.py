@@ -32,7 +32,7 @@ class FusedScene:
         self._config = config
         self._floor = OpenFloor(config.grid_resolution)
         self._loaded_floor = self._saved_floor = self._floor.cells()
-        self._warnings: tuple[int, list[str]] = (0, [])
+        self._warnings: tuple[tuple[int, bool], list[str]] = ((0, True), [])
 
     def fuse(self, frame: Frame, robot: np.ndarray | None) -> int:
         """Return the number of points that were used. `robot` is the pose of its base, if that is known."""
@@ -60,10 +60,11 @@ class FusedScene:
         position = None if robot is None else robot[:3, 3]
         return build_grid(cloud, self._config.grid_resolution, self._config.robot_height, position, self._floor.cells())
 
-    def warnings(self) -> list[str]:
-        if self._warnings[0] != self.revision:
+    def warnings(self, level: bool) -> list[str]:
+        if self._warnings[0] != (self.revision, level):
             cloud = self.memory.cloud()
-            self._warnings = self.revision, [*cloud_warnings(cloud), *filter(None, [tilt_warning(cloud)])]
+            tilt = tilt_warning(cloud) if level else None
+            self._warnings = (self.revision, level), [*cloud_warnings(cloud), *filter(None, [tilt])]
         if self.memory.evicted:
             outgrown = "the scene outgrew max_voxels, so parts were forgotten; raise max_voxels or voxel_size"
             return [outgrown, *self._warnings[1]]

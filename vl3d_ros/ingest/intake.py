@@ -2,26 +2,32 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from vl3d_ros.errors import InputError
 from vl3d_ros.ingest.placement import Placement
 from vl3d_ros.mapping.fusion import Frame
-from vl3d_ros.sensors.decoders import CloudDecoder, DepthDecoder, Reading
+from vl3d_ros.sensors.cloud_decoder import CloudDecoder
+from vl3d_ros.sensors.depth_decoder import DepthDecoder
+from vl3d_ros.sensors.readings import Reading, Shot
 from vl3d_ros.sensors.settings import IngestConfig, Sensor
 from vl3d_ros.sensors.stream import Arrival, Stream
 from vl3d_ros.sensors.transforms import SECOND, TransformBuffer, TransformError
 
+_FARTHEST = 300.0  # Metres from the middle of a frame. Anything beyond is a stray return.
+
 
 @dataclass(frozen=True, eq=False)
 class PlacedFrame:
+    """`redone` is set if this frame showed the earlier ones to be in another unit or axes. It takes their place."""
+
     stamp: int
-    reading: Reading
     frame: Frame
+    shot: Shot | None
+    redone: Sequence[PlacedFrame] | None = None
 
 
 class Intake:
@@ -59,23 +65,30 @@ class Intake:
             if placed is not None:
                 yield placed
 
+    def forget_poses(self) -> None:
+        self._images.forget_poses()
+
     def _place(self, arrival: Arrival, may_wait: bool) -> PlacedFrame:
         sensor = self.stream.sensor
         pose = self._placement.locate(self.stream, arrival)
-        origin = self._placement.origin_frame(sensor, arrival.frame)
-        limits, from_sensor = (sensor.min_range, sensor.max_range), True
         if sensor.kind == "depth":
-            reading = self._images.decode(arrival, pose)
-        elif origin == arrival.frame:
-            reading = self._clouds.decode(arrival, pose)
-        elif origin is None:
+            placed = self._placed(arrival.stamp, self._images.decode(arrival, pose))
+            redone = self._images.redone(before=arrival.stamp)
+            return placed if redone is None else replace(placed, redone=[self._placed(*view) for view in redone])
+        origin = self._placement.origin_frame(sensor, arrival.frame)
+        if origin == arrival.frame:
+            return self._placed(arrival.stamp, self._clouds.decode(arrival, pose))
+        if origin is None:  # With no place to measure range from, every point is kept.
             reading = self._clouds.decode_fixed(arrival, pose)
-            limits, from_sensor = (0.0, math.inf), False
-        else:
-            reading = self._clouds.decode_fixed(arrival, pose, self._origin_pose(origin, arrival.stamp, may_wait))
-            from_sensor = bool(sensor.origin_frame) or origin != self._config.robot_frame
-        frame = Frame(reading.cloud, reading.pose, arrival.stamp / SECOND, *limits, reading.painted, from_sensor)
-        return PlacedFrame(arrival.stamp, reading, frame)
+            frame = Frame(reading.cloud, reading.pose, arrival.stamp / SECOND, 0.0, _FARTHEST, from_sensor=False)
+            return PlacedFrame(arrival.stamp, frame, None)
+        reading = self._clouds.decode_fixed(arrival, pose, self._origin_pose(origin, arrival.stamp, may_wait))
+        return self._placed(arrival.stamp, reading, bool(sensor.origin_frame) or origin != self._config.robot_frame)
+
+    def _placed(self, stamp: int, reading: Reading, from_sensor: bool = True) -> PlacedFrame:
+        limits = self.stream.sensor.min_range, self.stream.sensor.max_range
+        frame = Frame(reading.cloud, reading.pose, stamp / SECOND, *limits, reading.painted, from_sensor)
+        return PlacedFrame(stamp, frame, reading.shot)
 
     def _origin_pose(self, frame: str, stamp: int, may_wait: bool) -> np.ndarray:
         nearest = None if may_wait else self._placement.pose_of(frame, stamp)

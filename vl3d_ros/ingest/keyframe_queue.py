@@ -6,7 +6,7 @@ from collections import deque
 
 from vl3d_ros.camera.keyframes import Keyframe, KeyframeChooser
 from vl3d_ros.ingest.corrections import Correction
-from vl3d_ros.sensors.decoders import Shot
+from vl3d_ros.sensors.readings import Shot
 from vl3d_ros.sensors.settings import Sensor
 from vl3d_ros.sensors.transforms import SECOND
 

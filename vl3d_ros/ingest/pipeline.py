@@ -62,6 +62,15 @@ class Ingest:
         """Grows when earlier positions become void. `corrections_since` says how."""
         return self._scene.epoch
 
+    @property
+    def is_empty(self) -> bool:
+        return not len(self._scene.memory)
+
+    @property
+    def lacks_poses(self) -> bool:
+        """Whether frames are dropped because nothing in TF moves their sensor, so that a pose topic could help."""
+        return self._placement.is_adrift() and any(stats.dropped["no_transform"] for stats in self.stats.values())
+
     def add(self, topic: str, message: Stamped, now: int) -> None:
         self.add_deferred(topic, nanoseconds(message.header.stamp), lambda: message, now)
 
@@ -126,9 +135,10 @@ class Ingest:
         base = self._placement.pose_of(self.config.robot_frame)
         return self._sensor_pose if base is None else base
 
-    def warnings(self) -> list[str]:
+    def warnings(self, level: bool = True) -> list[str]:
+        """`level` says that the world frame is meant to have z up."""
         notes = [f"{stream.sensor.topic}: {note}" for stream in self._streams for note in stream.notes.values()]
-        return notes + self._scene.warnings()
+        return notes + self._scene.warnings(level)
 
     def reset(self) -> None:
         self._scene.reset()
@@ -161,11 +171,15 @@ class Ingest:
         self._sensor_pose = None
         if not self._is_map:  # A latched map would not be sent again.
             self._scene.correct("time_jump")
-            self._fused_at = self._clock.now if len(self._scene.memory) else None
+            self._fused_at = None if self.is_empty else self._clock.now
             self._follow_correction()
 
     def _follow_correction(self) -> None:
-        self._keyframes.follow(self._scene.corrections[-1])
+        correction = self._scene.corrections[-1]
+        self._keyframes.follow(correction)
+        if correction.cause != "calibration":
+            for intake in self._intakes:
+                intake.forget_poses()
 
     def _drain(self, patient: bool = True) -> None:
         for intake in self._intakes:
@@ -198,19 +212,23 @@ class Ingest:
 
     def _fuse(self, stream: Stream, placed: PlacedFrame) -> int:
         config, frame = self.config, placed.frame
-        if placed.reading.voids_earlier:
+        if placed.redone is not None:
+            self._scene.memory.revive(since=-np.inf)
             self._scene.correct("calibration")
             self._follow_correction()
+            for earlier in placed.redone:
+                self._fuse(stream, earlier)
         step = self._loop_closures.find(placed.stamp, frame.pose)
         if step is not None and config.on_jump != "keep":
             self.events["loop_closure"] += 1
-            since = frame.time - config.reanchor_window if config.on_jump == "reanchor" else np.inf
-            self._scene.correct("loop_closure", step, since)
+            since = frame.time - config.reanchor_window
+            self._scene.memory.revive(since)
+            self._scene.correct("loop_closure", step, since if config.on_jump == "reanchor" else np.inf)
             self._follow_correction()
 
         kept = self._scene.fuse(frame, self._placement.pose_of(config.robot_frame, placed.stamp))
         if kept and frame.from_sensor:
             self._sensor_pose = frame.pose @ BODY_FROM_OPTICAL.T if looks_along(frame.cloud, "z") else frame.pose
-        if kept and config.keyframes and placed.reading.shot:
-            self._keyframes.offer(stream.sensor, placed.reading.shot, placed.stamp, self._clock.now)
+        if kept and config.keyframes and placed.shot:
+            self._keyframes.offer(stream.sensor, placed.shot, placed.stamp, self._clock.now)
         return kept

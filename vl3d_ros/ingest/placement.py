@@ -85,6 +85,15 @@ class Placement:
         pose = self._transforms.find(self._config.world_frame, frame, stamp)
         return self._transforms.find(self._config.world_frame, frame) if pose is None else pose
 
+    def is_adrift(self) -> bool:
+        """Whether the sensor's frame is apart from the world, in a tree of static transforms only."""
+        if not self._sensor_frame or self.pose_of(self._sensor_frame) is not None:
+            return False
+        try:
+            return not self._transforms.moving_links(self._transforms.top(self._sensor_frame), self._sensor_frame)
+        except TransformError:  # The tree has a loop.
+            return False
+
     def _carrier(self) -> str:
         """The frame that a pose without a child frame is of: the robot's if it carries the sensor, or else the top."""
         if not self._sensor_frame:

@@ -55,7 +55,7 @@ def fuse(frame: Frame, memory: VoxelMemory, floor: OpenFloor, body: Body | None 
     # Returns that are out of range still show that the space before them is empty.
     if frame.from_sensor:
         low, high = points.min(1).clip(-frame.max_range, 0), points.max(1).clip(0, frame.max_range)
-        memory.carve(RangeImage(local, ranges), frame.pose, position + low, position + high)
+        memory.carve(RangeImage(local, ranges), frame.pose, position + low, position + high, frame.time)
 
     rgb = frame.cloud.rgb
     parts = [(keep, rgb)] if frame.painted is None else [(keep & frame.painted, rgb), (keep & ~frame.painted, None)]

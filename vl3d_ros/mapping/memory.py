@@ -69,7 +69,7 @@ class VoxelMemory:
         self._merge(keys, table, time)
         return table[XYZ] - shift
 
-    def carve(self, image: RangeImage, pose: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
+    def carve(self, image: RangeImage, pose: np.ndarray, low: np.ndarray, high: np.ndarray, time: float) -> None:
         """Weaken the voxels between the corners `low` and `high` that a sensor at `pose` looks through."""
         table = self._table[:, : self._used]
         near = table[WEIGHT] > 0
@@ -82,7 +82,16 @@ class VoxelMemory:
         weight = np.maximum(table[WEIGHT, slots] - _MISS, 0)
         table[WEIGHT, slots] = weight
         table[COLOUR_WEIGHT, slots[weight == 0]] = 0
+        self._seen[slots[weight == 0]] = time
         self.changes += int(np.count_nonzero(weight == 0))
+
+    def revive(self, since: float) -> None:
+        """Bring back the saved voxels that were cleared `since` that time, by frames that proved misplaced."""
+        table, used = self._table, slice(self._used)
+        saved = self._first_seen[used] <= self.saved_until
+        slots = np.flatnonzero(saved & (table[WEIGHT, used] == 0) & (self._seen[used] >= since))
+        table[WEIGHT, slots] = 1
+        table[COLOUR_WEIGHT, slots] = table[RGB, slots].any(axis=0)
 
     def replace(self, cloud: Cloud) -> None:
         """Hold this map and nothing else. One that is too large is thinned evenly."""
@@ -115,7 +124,7 @@ class VoxelMemory:
 
     def forget_times(self) -> None:
         """Treat every voxel as if it came from a file, for when the clock starts again."""
-        self._first_seen[:] = self._seen[:] = self.saved_until = NEVER
+        self._first_seen[: self._used] = self._seen[: self._used] = self.saved_until = NEVER
 
     def snapshot(self) -> Voxels:
         return Voxels(self._origin, self._table.take(self._slots[self._table[WEIGHT].take(self._slots) > 0], axis=1))
@@ -166,7 +175,8 @@ class VoxelMemory:
     ) -> None:
         slots = self._find(keys)
         old = self._table.take(slots, axis=1)
-        first_seen = np.where(old[WEIGHT] > 0, self._first_seen[slots], np.inf)
+        first_seen = self._first_seen[slots]
+        first_seen[(old[WEIGHT] == 0) & (first_seen > self.saved_until)] = np.inf  # A cleared voxel starts anew.
         gained = (old[WEIGHT] == 0) | ((old[COLOUR_WEIGHT] == 0) & (new[COLOUR_WEIGHT] > 0))
         self.changes += int(np.count_nonzero(gained))
         for values, weight in ((XYZ, WEIGHT), (RGB, COLOUR_WEIGHT)):
@@ -196,7 +206,7 @@ class VoxelMemory:
         if self._used > len(self._seen):
             more = max(self._used, min(self._used * 3 // 2, self.max_voxels)) - len(self._seen)
             self._table, self._seen = np.pad(self._table, ((0, 0), (0, more))), np.pad(self._seen, (0, more))
-            self._first_seen = np.pad(self._first_seen, (0, more))
+            self._first_seen = np.pad(self._first_seen, (0, more), constant_values=np.inf)
         return slots
 
     def _evict(self) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.parameter import Parameter
@@ -26,7 +25,7 @@ def examine(
     tf_topics = {name: f"/{tf_namespace.strip('/')}{name}".replace("//", "/") for name in ("/tf", "/tf_static")}
     remaps = [part for name, to in tf_topics.items() for part in ("-r", f"{name}:={to}")]
     with private_node("doctor", cli_args=["--ros-args", *remaps]) as node:
-        reports: dict[str, Any] = {}
+        reports: dict[str, DiagnosticStatus] = {}
         subscribe(node, DiagnosticArray, "/diagnostics", lambda m: reports.update({s.name: s for s in m.status}), 50)
         spin_until(node, lambda: False, DISCOVERY)
         published = {name: types[0] for name, types in node.get_topic_names_and_types() if node.count_publishers(name)}
@@ -88,7 +87,7 @@ def _trial(sensor: Sensor, feed: SensorFeed) -> Health:
     return Health(f"sensor {sensor.topic}", values, health.errors, health.warnings + feed.ingest.warnings())
 
 
-def _nodes(namespace: str, reports: dict[str, Any]) -> Iterator[Health]:
+def _nodes(namespace: str, reports: dict[str, DiagnosticStatus]) -> Iterator[Health]:
     for name in NODES:
         own = [status for key, status in reports.items() if key.startswith(f"{namespace}/{name}:")]
         if not own:

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
@@ -19,6 +18,7 @@ from vl3d_interfaces.srv import SceneFile
 
 from vl3d_ros.errors import InputError
 from vl3d_ros.ingest import IngestConfig, Sensor
+from vl3d_ros.ingest.autosave import Autosave
 from vl3d_ros.nodes import NAMESPACE
 from vl3d_ros.nodes.conversions import cloud_message, grid_message, header, pose_message
 from vl3d_ros.nodes.diagnostics import Health, publish_diagnostics
@@ -58,18 +58,15 @@ class SceneNode(Node):
         self._feed = SensorFeed(self, self._config, self._sensors)
         self._ingest = self._feed.ingest
         self._file = Path(self._settings.scene_file).expanduser() if self._settings.scene_file else None
-        if self._file is not None and self._file.exists():
-            self._ingest.load(self._file)
+        self._autosave = None if self._file is None else Autosave(self._ingest, self._file)
 
         self._first_epoch = time.time_ns()  # So that a restarted node never repeats an epoch.
-        self._saved = self._ingest.revision
         self._published: tuple[int, int] | None = None
         self._published_at = -math.inf
         self._beat_at = -math.inf
         self._stamp = 0
         self._points = 0
         self._warned: set[str] = set()
-        self._save_problem = ""
         self._scene = self.create_publisher(PointCloud2, "scene", LATCHED)
         self._free_space = self.create_publisher(OccupancyGrid, "free_space", LATCHED)
         self._heartbeat = self.create_publisher(Heartbeat, f"{self._scene.topic_name}/heartbeat", LATCHED)
@@ -77,11 +74,11 @@ class SceneNode(Node):
         self.create_service(SceneFile, "load_scene", partial(self._use_file, self._ingest.load))
         self.create_service(Trigger, "reset_scene", self._reset)
         every(self, 0.1, self._publish)
-        every(self, min(self._settings.save_period, 1e6), self._autosave)
+        every(self, min(self._settings.save_period, 1e6), self._save)
         publish_diagnostics(self, self._health)
 
     def close(self) -> None:
-        self._autosave()
+        self._save()
 
     def _publish(self) -> None:
         state, now = (self._ingest.epoch, self._ingest.revision), time.monotonic()
@@ -113,7 +110,9 @@ class SceneNode(Node):
             )
         )
 
-    def _use_file(self, action: Callable[[Path], None], request: Any, response: Any) -> Any:
+    def _use_file(
+        self, action: Callable[[Path], None], request: SceneFile.Request, response: SceneFile.Response
+    ) -> SceneFile.Response:
         path = Path(request.path).expanduser() if request.path else self._file
         try:
             if path is None:
@@ -126,24 +125,19 @@ class SceneNode(Node):
             self._publish()
         return response
 
-    def _reset(self, _: Any, response: Any) -> Any:
+    def _reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._ingest.reset()
         self._publish()
         response.success = True
         return response
 
-    def _autosave(self) -> None:
-        if self._file is None or self._saved == self._ingest.revision or not self._points:
-            return
-        try:
-            self._ingest.save(self._file)
-            self._saved, self._save_problem = self._ingest.revision, ""
-        except (InputError, OSError) as error:
-            self._save_problem = f"the scene is not being saved: {error}"
+    def _save(self) -> None:
+        if self._autosave:
+            self._autosave.save()
 
     def _health(self) -> list[Health]:
         age = self._ingest.age(self._feed.now())
-        warnings = [*self._ingest.warnings(), *filter(None, [self._save_problem])]
+        warnings = [*self._ingest.warnings(), *(self._autosave.problems if self._autosave else ())]
         if self._feed.now() == 0:
             warnings.append("use_sim_time is set but nothing arrives on /clock: play the bag with --clock")
         values: dict[str, object] = {

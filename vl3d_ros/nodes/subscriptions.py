@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal, TypeVar
 
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
+from rclpy.subscription import Subscription
 from rclpy.validate_topic_name import validate_topic_name
 
 from vl3d_ros.errors import InputError
 from vl3d_ros.nodes.running import every
+
+M = TypeVar("M")
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
@@ -28,21 +31,23 @@ class QosChoice:
     )
 
 
-def deserialize(data: bytes, kind: Any) -> Any:
+def deserialize(data: bytes, kind: type[M]) -> M:
     try:
         return deserialize_message(data, kind)
     except (RuntimeError, ValueError, MemoryError):
         raise InputError(f"{len(data):,} bytes are not a whole {kind.__name__} message") from None
 
 
-def type_name(kind: Any) -> str:
+def type_name(kind: type) -> str:
     return f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
 
 
-def subscribe(node: Node, kind: Any, topic: str, callback: Callable[[Any], object], qos: QoSProfile | int = 10) -> Any:
+def subscribe(
+    node: Node, kind: type[M], topic: str, callback: Callable[[M], object], qos: QoSProfile | int = 10
+) -> Subscription:
     """Like `create_subscription`, whose own decoding would take the executor down with a bad message."""
 
-    def receive(data: Any) -> None:
+    def receive(data: bytes) -> None:
         try:
             callback(deserialize(data, kind))
         except InputError as error:
@@ -60,9 +65,9 @@ class MatchedSubscription:
     def __init__(
         self,
         node: Node,
-        kinds: Sequence[Any],
+        kinds: Sequence[type],
         topic: str,
-        callback: Callable[[bytes, Any], None],
+        callback: Callable[[bytes, type], None],
         choice: QosChoice | None = None,
         depth: int = 1,
     ) -> None:
@@ -78,7 +83,7 @@ class MatchedSubscription:
         self._callback = callback
         self._choice = choice or QosChoice()
         self._depth = depth
-        self._subscription: Any = None
+        self._subscription: Subscription | None = None
         # Until a publisher shows up: the QoS that suits most of them.
         self._mode = (kinds[0], self._choice.reliability != "best_effort", self._choice.durability == "transient_local")
         self._match()
@@ -130,7 +135,8 @@ class MatchedSubscription:
         )
         self._subscription = self._node.create_subscription(self._mode[0], self._topic, self._receive, qos, raw=True)
 
-    def _receive(self, data: Any) -> None:
+    def _receive(self, data: bytes) -> None:
+        assert self._subscription is not None
         kind, handle = self._mode[0], self._subscription.handle
         self._callback(data, kind)
         # The executor takes one message a topic each round, so TF would fall behind a topic that is slow to handle.

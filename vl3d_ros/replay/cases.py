@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from vl3d_ros import files
 from vl3d_ros.errors import InputError
 from vl3d_ros.geometry.box import Box
 from vl3d_ros.replay.case_files import read_rows
@@ -75,7 +76,7 @@ def read_cases(path: Path) -> tuple[list[Case], list[str]]:
 
 def write_cases(path: Path, cases: Iterable[Case]) -> None:
     """As JSON Lines."""
-    path.write_text("".join(json.dumps(case.to_dict()) + "\n" for case in cases), encoding="utf-8")
+    files.write_text(path, "".join(json.dumps(case.to_dict()) + "\n" for case in cases))
 
 
 def _spelling(key: str) -> str:

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import yaml
 
 from vl3d_ros.errors import InputError
-from vl3d_ros.geometry.axes import to_z_up
+from vl3d_ros.geometry.axes import Up, exactly, to_z_up
 from vl3d_ros.ingest import IngestConfig, Sensor
+from vl3d_ros.ingest.placement import FIXED_FRAMES
 from vl3d_ros.schema import from_dict
 from vl3d_ros.sensors.bags.reader import Bag, deserialize
-from vl3d_ros.sensors.topics import rank_sensors
+from vl3d_ros.sensors.topics import POSE_TYPES, find_pose_topics, rank_sensors
 from vl3d_ros.sensors.transforms import TransformBuffer
 
+LEVEL = exactly("z")
 _TF_SURVEY = 5000  # Messages. A localiser may take some seconds to publish `map`.
 
 
@@ -52,12 +52,12 @@ class Choices:
 
 @dataclass(frozen=True)
 class Setup:
-    """`up` is None where the world frame is the sensor's own, so that only the points can tell."""
+    """`up` is None where nothing says that the world frame is level, so that only the points can tell."""
 
     config: IngestConfig
     sensors: tuple[Sensor, ...]
     transforms: tuple[StaticTransform, ...] = ()
-    up: str | None = "z"
+    up: Up | None = LEVEL
     notes: tuple[str, ...] = ()
 
 
@@ -76,14 +76,21 @@ def choose_setup(bag: Bag, choices: Choices) -> Setup:
         _check_topics(bag, sensor)
 
     transforms = _read_transforms(choices.transforms) if choices.transforms else ()
-    settings, up = _only({**values, **overrides}, config_keys), choices.up or "z"
+    settings = _only({**values, **overrides}, config_keys)
+    config = from_dict(IngestConfig, settings)
+    tree, frame = _survey_tf(bag, transforms), _frame_of(bag, sensors[0].topic) or "map"
+    pose_topic = config.pose_topic or _choose_pose_topic(bag, tree, frame, notes)
+    if pose_topic and not bag.types.get(pose_topic, "").endswith(POSE_TYPES):
+        raise InputError(f"the bag has no Odometry or PoseStamped on {pose_topic}")
     if "world_frame" in settings:
-        return Setup(from_dict(IngestConfig, settings), sensors, transforms, up, tuple(notes))
-    world, own = _choose_world(bag, sensors[0], transforms)
-    if world not in ("map", "odom", "world"):
-        notes.append(f"the bag has no map or odom frame, so the scene is in {world!r} and the sensor must stand still")
-    config = from_dict(IngestConfig, {**settings, "world_frame": world})
-    return Setup(config, sensors, transforms, choices.up if own else up, tuple(notes))
+        world = config.world_frame
+    else:
+        world = _choose_world(tree, frame, _frame_of(bag, pose_topic) if pose_topic else None)
+        if not (pose_topic or _is_fixed(world) or tree.moving_below(world)):
+            notes.append(f"the bag has no poses, so the scene is in {world!r} and the sensor must stand still")
+    level = world.split("/")[-1] in ("map", "odom", "base_footprint", config.robot_frame)
+    up = choices.up or (LEVEL if level or ("world_frame" in settings and world != frame) else None)
+    return Setup(replace(config, world_frame=world, pose_topic=pose_topic), sensors, transforms, up, tuple(notes))
 
 
 def is_static(topic: str) -> bool:
@@ -181,26 +188,51 @@ def _choose_sensors(bag: Bag, topics: Sequence[str], notes: list[str]) -> list[S
     return best
 
 
-def _choose_world(bag: Bag, sensor: Sensor, transforms: Sequence[StaticTransform]) -> tuple[str, bool]:
-    """The bag's fixed frame, and whether its axes are merely the sensor's own."""
-    buffer, topics = TransformBuffer(), tf_topics(bag)
+def _survey_tf(bag: Bag, transforms: Sequence[StaticTransform]) -> TransformBuffer:
+    """The shape of the bag's TF tree."""
+    tree, topics = TransformBuffer(), tf_topics(bag)
     for static in (True, False):
         for raw in islice(bag.read([topic for topic in topics if is_static(topic) == static]), _TF_SURVEY):
             try:
-                buffer.add_message(deserialize(raw), static=True)  # Only the shape of the tree matters here.
+                tree.add_message(deserialize(raw), static)
             except InputError:
                 continue
     for transform in transforms:
-        transform.add_to(buffer)
-    for raw in islice(bag.read([sensor.topic]), 20):
+        transform.add_to(tree)
+    return tree
+
+
+def _frame_of(bag: Bag, topic: str) -> str | None:
+    for raw in islice(bag.read([topic]), 20):
         try:
-            frame = deserialize(raw).header.frame_id.lstrip("/") or "map"
-            ancestors = buffer.ancestors(frame)
+            return str(deserialize(raw).header.frame_id).lstrip("/")
         except InputError:
             continue
-        # A moving robot's sensor that hangs from neither lacks a transform. Its own frame would smear the scene.
-        groups = ancestors, sorted(buffer.frames())
-        fixed = [name for names in groups for end in ("map", "odom") for name in names if name.split("/")[-1] == end]
-        world = fixed[0] if fixed else ancestors[-1]
-        return world, not fixed and math.isclose(np.trace(buffer.lookup(world, frame)[:3, :3]), 3)
-    return "map", False
+    return None
+
+
+def _is_fixed(frame: str) -> bool:
+    return frame.split("/")[-1] in FIXED_FRAMES
+
+
+def _choose_pose_topic(bag: Bag, tree: TransformBuffer, frame: str, notes: list[str]) -> str:
+    """Only where TF does not place the sensor's `frame`."""
+    ancestors = tree.ancestors(frame)
+    topics = find_pose_topics(bag.types)
+    if not topics or any(map(_is_fixed, ancestors)):
+        return ""
+    if tree.moving_links(ancestors[-1], frame) and ancestors[-1] in (_frame_of(bag, topic) for topic in topics):
+        return ""
+    if len(topics) > 1:
+        raise InputError(f"TF does not place {frame!r}; choose one of {', '.join(topics)} with --set pose_topic=NAME")
+    notes.append(f"TF does not place {frame!r}, so poses are taken from {topics[0]}")
+    return topics[0]
+
+
+def _choose_world(tree: TransformBuffer, frame: str, pose_parent: str | None) -> str:
+    """The bag's fixed frame. `pose_parent` is the frame of its pose topic, if one is used."""
+    ancestors = tree.ancestors(frame if pose_parent is None else pose_parent or "map")
+    # A moving robot's sensor that hangs from neither lacks a transform. Its own frame would smear the scene.
+    groups = [ancestors] if pose_parent is not None else [ancestors, sorted(tree.frames())]
+    fixed = [name for names in groups for end in ("map", "odom") for name in names if name.split("/")[-1] == end]
+    return fixed[0] if fixed else ancestors[-1]

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 
 from vl3d_ros.errors import InputError
-from vl3d_ros.replay.run import Outcome
+from vl3d_ros.replay.run import CaseResult
 from vl3d_ros.replay.scores import Share, score, score_groups
 
 FORMAT_VERSION = 1
@@ -24,7 +24,7 @@ class Row:
     after: Share
 
 
-def compare(before: Sequence[Outcome], after: Sequence[Outcome]) -> list[Row]:
+def compare(before: Sequence[CaseResult], after: Sequence[CaseResult]) -> list[Row]:
     """Each group's scores, and then those of all cases."""
     old, new = ([*score_groups(side).items(), ("all cases", score(side))] for side in (before, after))
     pairs = zip(old, new, strict=True)

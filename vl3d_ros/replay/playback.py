@@ -6,15 +6,17 @@ import math
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
+
 from vl3d_ros.camera.keyframes import Keyframe
 from vl3d_ros.errors import InputError
+from vl3d_ros.geometry.axes import Up, nearest_axis
 from vl3d_ros.ingest import Ingest
 from vl3d_ros.replay.cases import Case
-from vl3d_ros.replay.choices import Setup, is_static, tf_topics
+from vl3d_ros.replay.choices import LEVEL, Setup, is_static, tf_topics
 from vl3d_ros.requests import check_text
 from vl3d_ros.sensors.bags.reader import Bag, deserialize, header_stamp
 from vl3d_ros.sensors.bags.storage import Raw
-from vl3d_ros.sensors.camera import looks_along
 from vl3d_ros.sensors.transforms import SECOND
 
 _REQUEST_TOPICS = {"query": "ground", "question": "ask"}
@@ -30,6 +32,7 @@ class Playback:
         self.bag, self.setup, self._progress = bag, setup, progress
         self.ingest = Ingest(setup.config, setup.sensors)
         self.on_keyframe: Callable[[Keyframe], object] | None = None
+        self.found_up = "z"
         self._tf, self._now = tf_topics(bag), bag.start
         # Static transforms are sent once, and not always before the first frame.
         for raw in bag.read([topic for topic in self._tf if is_static(topic)]):
@@ -59,15 +62,21 @@ class Playback:
             self.ingest.flush_keyframes()
         self._hand_over_keyframes()
 
+    def known_up(self) -> Up | None:
+        """What `Engine.perceive` is told: None where only the cloud can tell."""
+        return self.setup.up
+
     def up(self) -> str:
-        return self.setup.up or ("-y" if looks_along(self.ingest.cloud(), "z") else "z")
+        """The axis nearest to up. Where that is not known, it is what perception last found, or else z."""
+        known = self.setup.up
+        if known is None:
+            return self.found_up
+        return known if isinstance(known, str) else nearest_axis(np.array(known))
 
     def notes(self) -> list[str]:
         """What the user should know about the bag, and about the choices that were made for it."""
         notes = [f"the bag is partial: {name}: {cause}" for name, cause in self.bag.damage.items()]
-        if self.setup.up is None:
-            notes.append(f"no transform says where up is, so it is taken as {self.up()}; --up sets it")
-        return [*notes, *self.setup.notes, *self.ingest.warnings()]
+        return [*notes, *self.setup.notes, *self.ingest.warnings(level=self.setup.up == LEVEL)]
 
     def require_scene(self) -> None:
         if not any(stats.fused for stats in self.ingest.stats.values()):

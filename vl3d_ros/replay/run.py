@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CaseResult:
     """`number` is the case's place in its file. There is no `result` if nothing had been fused by its time.
 
     `latency` is in seconds, and includes detection for the first case after the scene has changed.
@@ -34,9 +34,7 @@ class Outcome:
 
     @property
     def status(self) -> str:
-        if isinstance(self.result, Grounding):
-            return self.result.status.value
-        return "answered" if self.result else "no_data"
+        return "no_data" if self.result is None else self.result.status.value
 
     @property
     def reply(self) -> str:
@@ -91,6 +89,9 @@ class Outcome:
         }
 
 
+Outcome = CaseResult
+
+
 @dataclass(frozen=True)
 class Moment:
     """The scene `time` seconds into the bag, and the cases that were asked of it."""
@@ -98,7 +99,7 @@ class Moment:
     time: float
     cloud: Cloud
     up: str
-    outcomes: list[Outcome]
+    outcomes: list[CaseResult]
 
 
 def load_engine(cases: Sequence[Case], checkpoint: str | None, device: str) -> Engine:
@@ -118,21 +119,23 @@ def replay(playback: Playback, cases: Sequence[Case], engine: Engine) -> Iterato
 
     for time, group in groupby(sorted(enumerate(cases), key=when), when):
         playback.advance(time if time < duration else None)
-        cloud, up, pose = ingest.cloud(), playback.up(), ingest.robot_pose()
+        cloud, pose = ingest.cloud(), ingest.robot_pose()
         robot = None if pose is None else Viewer(tuple(pose[:3, 3].tolist()), tuple(pose[:3, 0].tolist()))
         outcomes = []
         for number, case in group:
-            case, started = replace(case, boxes=tuple(replace(box, up=up) for box in case.boxes)), perf_counter()
+            started = perf_counter()
             if not len(cloud):
-                outcomes.append(Outcome(number, case, None))
+                outcomes.append(CaseResult(number, case, None))
                 continue
             if scene is None or revision != ingest.revision:
-                scene = engine.perceive(cloud, up=up, previous=scene if epoch == ingest.epoch else None)
-                revision, epoch = ingest.revision, ingest.epoch
+                previous = scene if epoch == ingest.epoch else None
+                scene = engine.perceive(cloud, up=playback.known_up(), previous=previous)
+                revision, epoch, playback.found_up = ingest.revision, ingest.epoch, scene.frame.up
+            case = replace(case, boxes=tuple(replace(box, up=playback.up()) for box in case.boxes))
             result = (engine.ask if case.kind == "ask" else engine.ground)(
                 scene, case.text, viewer=case.viewer or robot
             )
-            outcomes.append(Outcome(number, case, result, perf_counter() - started))
-        yield Moment(time, cloud, up, outcomes)
+            outcomes.append(CaseResult(number, case, result, perf_counter() - started))
+        yield Moment(time, cloud, playback.up(), outcomes)
     playback.advance(None)
     playback.require_scene()

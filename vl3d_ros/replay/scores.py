@@ -9,7 +9,7 @@ from typing import Any
 
 from vl3d_ros.errors import InputError
 from vl3d_ros.evaluation.grounding_metrics import THRESHOLDS
-from vl3d_ros.replay.run import Outcome
+from vl3d_ros.replay.run import CaseResult
 from vl3d_ros.results import Status
 
 GATED = ("passed", *(f"acc@{threshold}" for threshold in THRESHOLDS), "answers")
@@ -38,7 +38,7 @@ class Share:
         return {"percent": round(self.percent, 2), "count": self.count, "total": self.total}
 
 
-def score(outcomes: Sequence[Outcome]) -> dict[str, Share]:
+def score(outcomes: Sequence[CaseResult]) -> dict[str, Share]:
     """Only the scores that some case counts towards."""
     ious = [outcome.iou for outcome in outcomes if outcome.iou is not None]
     hits = {
@@ -51,7 +51,7 @@ def score(outcomes: Sequence[Outcome]) -> dict[str, Share]:
     return {name: Share(sum(values), len(values)) for name, values in hits.items() if values}
 
 
-def score_groups(outcomes: Sequence[Outcome]) -> dict[str, dict[str, Share]]:
+def score_groups(outcomes: Sequence[CaseResult]) -> dict[str, dict[str, Share]]:
     groups = sorted({outcome.case.group for outcome in outcomes} - {""})
     scores = {group: score([outcome for outcome in outcomes if outcome.case.group == group]) for group in groups}
     return {group: shares for group, shares in scores.items() if shares}

@@ -43,15 +43,22 @@ class DepthCheck:
         self._pairs_left = _MOST_PAIRS if len(self._agreement) > 1 else 0
         self._earlier: tuple[np.ndarray, Camera, np.ndarray] | None = None
 
+    @property
+    def is_open(self) -> bool:
+        """Whether the format may still change."""
+        return not self.confirmed and self._pairs_left > 0
+
+    def forget_pose(self) -> None:
+        self._earlier = None
+
     def add(self, depth: np.ndarray, camera: Camera, pose: np.ndarray) -> bool:
         """Take an image in its own units, with its frame's pose. Return whether the format changed."""
-        if self.confirmed or not self._pairs_left:
+        if not self.is_open:
             return False
         if self._earlier is None:
             self._earlier = depth, camera, pose
         earlier_depth, earlier_camera, earlier_pose = self._earlier
-        distance, angle = separation(pose, earlier_pose)
-        if distance < _BASELINE and angle < _TURN:
+        if not is_new_view(pose, earlier_pose):
             return False
         self._earlier = depth, camera, pose
         points = camera.unproject(depth, _POINTS)
@@ -73,6 +80,11 @@ class DepthCheck:
             return True
         self.confirmed = best == self.format and current >= _CONFIRMED
         return False
+
+
+def is_new_view(pose: np.ndarray, earlier: np.ndarray) -> bool:
+    distance, angle = separation(pose, earlier)
+    return distance >= _BASELINE or angle >= _TURN
 
 
 def _share_seen(xyz: np.ndarray, depth: np.ndarray, camera: Camera) -> float:

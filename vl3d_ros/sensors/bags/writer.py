@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any
 from rosbags import interfaces
 from rosbags.rosbag2 import StoragePlugin, Writer
 
+from vl3d_ros import files
 from vl3d_ros.errors import InputError
 from vl3d_ros.sensors.messages import serialize, typestore
 
@@ -47,11 +47,7 @@ def write_bag(path: Path, latched: Collection[str] = ("/tf_static",)) -> Iterato
     """A new folder with an MCAP file. The metadata has the older of the two versions that rosbags writes."""
     if path.exists():
         raise InputError(f"{path} exists, and a bag is never overwritten")
-    try:
-        with Writer(path, version=8, storage_plugin=StoragePlugin.MCAP) as writer:
+    with files.new_folder(path, overwrite=False) as draft:
+        draft.rmdir()  # The writer makes the folder itself.
+        with Writer(draft, version=8, storage_plugin=StoragePlugin.MCAP) as writer:
             yield BagWriter(writer, latched)
-    except BaseException as error:
-        shutil.rmtree(path, ignore_errors=True)  # Or the half-written bag would block the next attempt.
-        if isinstance(error, OSError):
-            raise InputError(f"cannot write the bag {path}: {error.strerror}") from None
-        raise
