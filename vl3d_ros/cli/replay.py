@@ -71,7 +71,7 @@ def replay(
     from vl3d_ros.replay import run
     from vl3d_ros.replay.cases import read_cases
     from vl3d_ros.replay.choices import Choices
-    from vl3d_ros.replay.page import Page
+    from vl3d_ros.replay.page import Page, refuse_foreign_file
     from vl3d_ros.replay.playback import recorded_cases
     from vl3d_ros.replay.report import build_report, print_report
     from vl3d_ros.replay.result_bag import write_results
@@ -82,6 +82,8 @@ def replay(
     asked, notes = read_cases(cases) if cases else ([], [])
     if html and (html.suffix.lower() not in (".html", ".htm") or not html.parent.is_dir()):
         raise InputError(f"--html needs a name that ends in .html, in a folder that exists, not {html}")
+    if html:
+        refuse_foreign_file(html)
     page, outcomes = Page(), []
     with ExitStack() as stack:
         playback = stack.enter_context(
