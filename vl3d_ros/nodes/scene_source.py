@@ -15,7 +15,7 @@ from sensor_msgs.msg import PointCloud2
 from vl3d_interfaces.msg import Heartbeat, Status
 
 from vl3d_ros import Cloud, InputError, Viewer
-from vl3d_ros.geometry.axes import to_z_up
+from vl3d_ros.geometry.axes import Up, exactly, nearest_axis, to_z_up
 from vl3d_ros.nodes.actions import RequestError
 from vl3d_ros.nodes.conversions import viewer_at
 from vl3d_ros.nodes.diagnostics import Health
@@ -44,7 +44,8 @@ class View:
     """A revision as a request sees it. `seen` is the stamp of its newest data, and `up` the frame's axis nearest to up.
 
     `to_upright` (4, 4) moves the cloud into the z-up frame that the models work in, which `basis` names. Object ids
-    carry over between views of one epoch and basis.
+    carry over between views of one epoch and basis. `known_up` is what TF or the user says of up after that move. If
+    it is None, the cloud is not moved and the engine finds up.
     """
 
     cloud: Cloud
@@ -55,11 +56,11 @@ class View:
     basis: str
     to_upright: np.ndarray
     notes: tuple[str, ...]
+    known_up: Up | None
 
     @property
     def up(self) -> str:
-        axis = int(np.abs(self.to_upright[2, :3]).argmax())
-        return ("-" if self.to_upright[2, axis] < 0 else "") + "xyz"[axis]
+        return nearest_axis(self.to_upright[2, :3])
 
 
 class SceneSource:
@@ -102,15 +103,15 @@ class SceneSource:
                     raise RequestError(Status.NO_DATA, f"TF has no pose of {frame} in {world} at the cloud's stamp")
                 notes.append(f"TF has no pose of {frame} at the cloud's stamp, so up is taken from the newest")
         basis = world
+        # A frame that only shares the world frame's name, and that TF has never heard of, may have any axis up.
+        known_up: Up | None = exactly("z") if frame in self.frames.buffer.frames() else None
         if to_upright is None:
+            known_up = None if up == "auto" else "z"
             if up == "auto":
-                unknown = f"TF does not connect {frame!r} to {world!r}"
-                if "optical" in frame:
-                    raise RequestError(Status.NO_DATA, f"{unknown}: set world_frame, or set up (-y for a level camera)")
-                notes.append(f"{unknown}, so z is taken as up")
+                notes.append(f"TF does not connect {frame!r} to {world!r}, so up is found from the cloud")
             basis, to_upright = f"{frame} with {up} up", np.eye(4)
             to_upright[:3, :3] = to_z_up("z" if up == "auto" else up)
-        return View(revision.cloud, frame, revision.stamp, seen, epoch, basis, to_upright, tuple(notes))
+        return View(revision.cloud, frame, revision.stamp, seen, epoch, basis, to_upright, tuple(notes), known_up)
 
     def viewer(self, view: View, given: Sequence[Any], robot_frame: str) -> Viewer | None:
         """A goal's viewer, or else the robot, in the view's upright frame."""

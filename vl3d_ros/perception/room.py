@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from vl3d_ros.errors import InputError
-from vl3d_ros.geometry.axes import Up, nearest_axis, to_z_up
+from vl3d_ros.geometry.axes import Up
 from vl3d_ros.geometry.cloud import Cloud
 from vl3d_ros.geometry.room_frame import RoomFrame, even_sample, floor_height, floor_plan
 from vl3d_ros.geometry.sampling import REACH, Points, one_per_voxel
 from vl3d_ros.models.graphs import Graphed
+from vl3d_ros.perception.cloud_check import check_cloud, take_as_it_is
+from vl3d_ros.sensors.quality import has_colour
 
 THIN_ABOVE = 1 << 17
 SMALLEST_BUCKET = 1 << 15
@@ -48,38 +50,40 @@ class Surveyor:
         aligned: bool,
         given: bool = False,
     ) -> SurveyedCloud:
-        if not len(cloud):
-            raise InputError("the cloud is empty: it has no points, or none that are finite")
-        up = up or "z"
-        up = up if isinstance(up, str) else nearest_axis(np.array(up))
-        upright = to_z_up(up)
-        middle, xyz, colour = self._upload(cloud)
-        sample = self._sample(bucketed(_turned(xyz, upright)[None])[0])
+        """`aligned` clouds, and those whose objects are `given`, are taken as they are."""
+        if aligned or given:
+            found = take_as_it_is(cloud, up, units)
+        else:
+            found = check_cloud(cloud, up, units, previous.frame.upright[2] if previous else None)
+        frame = RoomFrame(found.up, (0.0, 0.0, 0.0), 0.0, found.tilt, found.scale)
+        if previous and np.allclose(previous.frame.upright, frame.upright, rtol=0, atol=1e-9):
+            frame = replace(frame, tilt=previous.frame.tilt)
+        middle, xyz, colour = self._upload(cloud, frame.scale)
+        sample = self._sample(bucketed(_turned(xyz, frame.upright)[None])[0])
         floor = floor_height(sample[:, 2])
         yaw, width, depth = self._plan(sample, floor).tolist()
-        x, y, z = (upright @ middle).tolist()
-        frame = RoomFrame(up, (x, y, z + float(floor)), 0.0 if aligned else yaw)
+        x, y, z = (frame.upright @ middle).tolist()
+        frame = replace(frame, origin=(x, y, z + float(floor) / frame.scale), yaw=0.0 if aligned else yaw)
         frame = frame.steadied(previous.frame) if previous else frame
         points = Points((_turned(xyz, frame.rotation) + xyz.new_tensor(frame.to_room(middle)))[None], colour[None])
-        return SurveyedCloud(cloud, frame, points, (width, depth))
+        return SurveyedCloud(cloud, frame, points, (width, depth), found.notes, found.is_room)
 
-    def _upload(self, cloud: Cloud) -> tuple[np.ndarray, Tensor, Tensor]:
-        """The cloud's middle, its points about that, which float32 can hold wherever they are, and their colours."""
+    def _upload(self, cloud: Cloud, scale: float) -> tuple[np.ndarray, Tensor, Tensor]:
+        """The cloud's middle; its points about that in metres, which float32 can hold anywhere; and their colours."""
         some = cloud.xyz[:: len(cloud) // 255 + 1]
         middle = np.median(some, axis=0)
-        if (spread := np.quantile(np.abs(some - middle).max(1), 0.95)) > REACH:
-            raise InputError(f"the cloud spans {2 * spread:,.0f} m; the limit is {2 * REACH:.0f}. Is it in metres?")
-        xyz = (
-            torch.from_numpy((cloud.xyz - middle).astype(np.float32, copy=False)).to(self.device).clamp_(-REACH, REACH)
-        )
+        if (spread := scale * np.quantile(np.abs(some - middle).max(1), 0.95)) > REACH:
+            raise InputError(
+                f"the cloud spans {2 * spread:,.0f} m; the limit is {2 * REACH:.0f}. Is it in metres? If not, set --units"
+            )
+        xyz = torch.from_numpy((cloud.xyz - middle).astype(np.float32, copy=False)).to(self.device)
+        xyz = xyz.mul_(scale).clamp_(-REACH, REACH)
         kept: Tensor | slice = one_per_voxel(xyz) if len(xyz) > THIN_ABOVE else slice(None)
         xyz = xyz[kept]
-        if cloud.rgb is None:
+        if cloud.rgb is None or not has_colour(cloud):
             return middle.astype(float), xyz, xyz.new_zeros(len(xyz), 4)
         rgb = torch.tensor(np.ascontiguousarray(cloud.rgb), device=self.device)[kept]
-        darkest, lightest = rgb.aminmax(dim=0)
-        varied = (darkest != lightest).any()  # Exporters paint a colourless cloud all one colour.
-        return middle.astype(float), xyz, torch.nn.functional.pad(rgb / 255, (0, 1), value=1) * varied
+        return middle.astype(float), xyz, torch.nn.functional.pad(rgb / 255, (0, 1), value=1)
 
 
 def bucketed(values: Tensor) -> Tensor:

@@ -5,12 +5,18 @@ from __future__ import annotations
 import numpy as np
 
 from vl3d_ros.geometry.cloud import Cloud
+from vl3d_ros.geometry.gravity import Z, is_askew
+from vl3d_ros.geometry.patches import find_patches
 
 FALSE_COLOUR = (
     "the cloud's colour is a placeholder (all black, all white, or red and green); turn on the driver's texture, "
     "or give RTAB-Map colour depth with Grid/Sensor=1"
 )
-_SAMPLE = 20_000
+FLAT = "the cloud is flat, so it shows no objects; use a 3D sensor, and in RTAB-Map set Grid/3D=true"
+NOT_LEVEL = (
+    "most surfaces are neither level nor upright: check that world_frame has z up, that the sensor's "
+    "transform is right, and for Gazebo set axes to body"
+)
 
 
 def has_false_colour(cloud: Cloud) -> bool:
@@ -23,6 +29,13 @@ def has_false_colour(cloud: Cloud) -> bool:
     return bool(blank or painted.mean() > 0.95)
 
 
+def has_colour(cloud: Cloud) -> bool:
+    """Exporters paint a colourless cloud all one colour."""
+    if cloud.rgb is None or has_false_colour(cloud):
+        return False
+    return bool((cloud.rgb[:: len(cloud) // 1000 + 1] != cloud.rgb[:1]).any() or (cloud.rgb != cloud.rgb[:1]).any())
+
+
 def cloud_warnings(cloud: Cloud) -> list[str]:
     """What is wrong with a cloud in a z-up frame."""
     warnings = []
@@ -33,24 +46,10 @@ def cloud_warnings(cloud: Cloud) -> list[str]:
     if has_false_colour(cloud):
         warnings.append(FALSE_COLOUR)
     if len(cloud) >= 100 and np.ptp(cloud.xyz[:, 2]) < 0.1:
-        warnings.append("the cloud is flat, so it shows no objects; use a 3D sensor, and in RTAB-Map set Grid/3D=true")
+        warnings.append(FLAT)
     return warnings
 
 
 def tilt_warning(cloud: Cloud) -> str | None:
-    """Notice a scene whose floor is not level, from the normals of its flat patches."""
-    from scipy.spatial import cKDTree
-
-    if len(cloud) < 2000:
-        return None
-    xyz = cloud.xyz[:: len(cloud) // _SAMPLE + 1]
-    patches = xyz[cKDTree(xyz).query(xyz[:: len(xyz) // 500 + 1], 24)[1]]
-    patches = patches - patches.mean(1, keepdims=True)
-    spread, axes = np.linalg.eigh(patches.transpose(0, 2, 1) @ patches)
-    rise = np.abs(axes[(spread[:, 0] < 0.05 * spread[:, 1]) & (spread[:, 1] > 0.2 * spread[:, 2]), 2, 0])
-    if len(rise) >= 50 and ((rise > 0.97) | (rise < 0.25)).mean() < 0.4:
-        return (
-            "most surfaces are neither level nor upright: check that world_frame has z up, that the sensor's "
-            "transform is right, and for Gazebo set axes to body"
-        )
-    return None
+    """Notice a scene whose floor is not level, although TF says that z is up."""
+    return NOT_LEVEL if len(cloud) >= 2000 and is_askew(find_patches(cloud.xyz), Z) else None
