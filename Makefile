@@ -17,6 +17,7 @@ demo: setup
 
 test: lint
 	$(BIN)/python -m pytest
+	$(BIN)/python tools/check_wheel.py
 
 lint: setup $(VENV)/.dev-packages
 	$(BIN)/python -m ruff check .

@@ -41,6 +41,7 @@ REQUIREMENTS = [
     "scipy>=1.8",
     "sentencepiece",
     "threadpoolctl",
+    "tokenizers",
     "torch>=2.4",
     "transformers>=5.10,<5.15",  # Later ones switch off the torch 2.4 and 2.5 previews of JetPack 6.
     "trimesh",
