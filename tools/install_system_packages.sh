@@ -18,6 +18,10 @@ if [ "${2:-}" = dev ]; then
     has_library libEGL.so.1 || need libegl1
     has_library libgomp.so.1 || need libgomp1
     has_library libgfortran.so.5 || need libgfortran5
+    # test_upstream.py's references. They are ROS 1's, so they are kept off a machine that runs ROS 2.
+    if grep -qx ID=debian /etc/os-release 2>/dev/null && [ -z "${AMENT_PREFIX_PATH:-}" ]; then
+        /usr/bin/python3 -c 'import sensor_msgs, tf, tf2_py' 2>/dev/null || need "python3-sensor-msgs python3-tf python3-tf2"
+    fi
 fi
 
 [ -n "$missing" ] || exit 0
