@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from vl3d_ros import InputError, files
+from vl3d_ros.replay import page
 
 KILLED_WRITER = """
 import os, sys
@@ -113,3 +114,10 @@ def test_links_permissions_and_pipes_stay_what_they_are(report):
 def test_a_missing_folder_is_named(tmp_path):
     with pytest.raises(InputError, match=r"cannot write .*absent/a\.txt: No such file"):
         files.write_text(tmp_path / "absent" / "a.txt", "")
+
+
+def test_a_replay_page_replaces_an_earlier_one_and_no_other_file(report):
+    with pytest.raises(InputError, match="is not a replay report"):
+        page.refuse_foreign_file(report)
+    report.write_bytes(Path(page.__file__).with_suffix(".html").read_bytes())
+    page.refuse_foreign_file(report)
