@@ -6,7 +6,7 @@ import dataclasses
 import json
 from collections.abc import Sequence
 from functools import cache
-from types import GenericAlias, NoneType
+from types import NoneType
 from typing import TYPE_CHECKING, TypeVar, get_args, get_type_hints
 
 from vl3d_ros.errors import InputError
@@ -59,7 +59,7 @@ def _adapter(cls: type) -> TypeAdapter:
     """For a list of `cls`, because pydantic takes no config for a bare dataclass."""
     from pydantic import TypeAdapter
 
-    return TypeAdapter(GenericAlias(list, cls), config={"extra": "forbid"})
+    return TypeAdapter(list[cls], config={"extra": "forbid"})  # type: ignore[valid-type]
 
 
 def _is_text_for_a_float(problem: ErrorDetails) -> bool:

@@ -7,14 +7,13 @@ import json
 import os
 from importlib import resources
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from vl3d_ros.errors import InputError
 from vl3d_ros.geometry.axes import to_z_up
 from vl3d_ros.geometry.box import EDGES, Box
-from vl3d_ros.replay.report import summary_rows
+from vl3d_ros.replay.report import Report, summary_rows
 from vl3d_ros.replay.run import Moment
 from vl3d_ros.results import Grounding
 
@@ -27,14 +26,14 @@ class Page:
     """Collects the moments of a replay. Of their scenes it keeps a few, evenly spread and the last among them."""
 
     def __init__(self) -> None:
-        self._scenes: list[dict[str, Any]] = []
-        self._views: dict[int, dict[str, Any]] = {}
+        self._scenes: list[tuple[int, dict[str, object]]] = []  # Each with its number among all moments.
+        self._views: dict[int, dict[str, object]] = {}
         self._count, self._stride = 0, 1
 
     def add(self, moment: Moment) -> None:
         upright = to_z_up(moment.up)
 
-        def corners(boxes: list[Box]) -> list[Any]:
+        def corners(boxes: list[Box]) -> list[list[list[float]]]:
             return [(box.corners() @ upright.T).round(3).tolist() for box in boxes]
 
         for outcome in moment.outcomes:
@@ -48,19 +47,19 @@ class Page:
             }
         if not len(moment.cloud):
             return
-        if self._scenes and self._scenes[-1]["number"] % self._stride:
+        if self._scenes and self._scenes[-1][0] % self._stride:
             self._scenes.pop()
         if len(self._scenes) == MAX_SCENES:
             self._scenes, self._stride = self._scenes[::2], self._stride * 2
-        self._scenes.append({"number": self._count, "time": moment.time, **_packed(moment, upright)})
+        self._scenes.append((self._count, {"time": moment.time, **_packed(moment, upright)}))
         self._count += 1
 
-    def html(self, report: dict[str, Any]) -> str:
+    def html(self, report: Report) -> str:
         views = [view for _, view in sorted(self._views.items())]
         data = {
             "report": report,
             "summary": summary_rows(report),
-            "scenes": self._scenes,
+            "scenes": [scene for _, scene in self._scenes],
             "views": views,
             "edges": EDGES,
         }
@@ -77,7 +76,7 @@ def refuse_foreign_file(path: Path) -> None:
             raise InputError(f"{path} already exists and is not a replay report. Choose another name, or remove it.")
 
 
-def _packed(moment: Moment, upright: np.ndarray) -> dict[str, Any]:
+def _packed(moment: Moment, upright: np.ndarray) -> dict[str, object]:
     """Positions as 16-bit steps from the lowest corner, and colours as bytes."""
     cloud = moment.cloud
     if len(cloud) > MAX_POINTS:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TypedDict, cast
 
 import numpy as np
 from rich.console import Console
@@ -20,9 +20,54 @@ _PERCENTILES = (50, 95, 99)
 _LISTED = 40  # Beyond this many cases, the terminal leaves out those that passed.
 
 
+class ShareEntry(TypedDict):
+    percent: float
+    count: int
+    total: int
+
+
+class FrameCounts(TypedDict):
+    received: int
+    fused: int
+    dropped: dict[str, int]
+
+
+class CaseEntry(TypedDict):
+    """The keys of `Outcome.to_dict` that the tables show."""
+
+    text: str
+    time: float | None
+    expected: dict[str, list[str]]
+    status: str
+    reply: str
+    match_count: int
+    candidates: list[dict[str, list[float]]]
+    iou: float | None
+    passed: bool | None
+
+
+class Report(TypedDict):
+    format_version: int
+    bag: str
+    partial: bool
+    duration_s: float
+    replay_s: float
+    models_s: float
+    world_frame: str
+    up: str
+    scores: dict[str, ShareEntry]
+    groups: dict[str, dict[str, ShareEntry]]
+    text_metrics: dict[str, float]
+    latency_ms: dict[str, float]
+    frames: dict[str, FrameCounts]
+    events: dict[str, int]
+    notes: list[str]
+    cases: list[CaseEntry]
+
+
 def build_report(
     playback: Playback, outcomes: Sequence[Outcome], seconds: float, notes: Sequence[str], text_metrics: bool = False
-) -> dict[str, Any]:
+) -> Report:
     """`seconds` is how long the replay took."""
     bag, ingest = playback.bag, playback.ingest
     duration, notes = bag.duration, [*notes, *playback.notes()]
@@ -53,11 +98,13 @@ def build_report(
         },
         "events": dict(ingest.events),
         "notes": [*notes, *(text.notes if text else ())],
-        "cases": [outcome.to_dict() for outcome in sorted(outcomes, key=lambda outcome: outcome.number)],
+        "cases": [
+            cast(CaseEntry, outcome.to_dict()) for outcome in sorted(outcomes, key=lambda outcome: outcome.number)
+        ],
     }
 
 
-def summary_rows(report: dict[str, Any]) -> list[tuple[str, str, str]]:
+def summary_rows(report: Report) -> list[tuple[str, str, str]]:
     """A name, a value and its meaning for each figure."""
     rows = [(name, _share(share), MEANINGS[name]) for name, share in report["scores"].items()]
     rows += [(name, f"{value:.1f}", "") for name, value in report["text_metrics"].items()]
@@ -76,7 +123,7 @@ def summary_rows(report: dict[str, Any]) -> list[tuple[str, str, str]]:
     ]
 
 
-def print_report(report: dict[str, Any]) -> None:
+def print_report(report: Report) -> None:
     console = Console(markup=False, emoji=False, highlight=False)  # Sentences are text, not markup.
     cases = Table("Time", "Request", "Result", "Expected", "", box=None)
     for case in report["cases"]:
@@ -92,21 +139,21 @@ def print_report(report: dict[str, Any]) -> None:
         console.print(f"note: {note}", soft_wrap=True)
 
 
-def _plain(shares: dict[str, Share]) -> dict[str, Any]:
-    return {name: share.to_dict() for name, share in shares.items()}
+def _plain(shares: dict[str, Share]) -> dict[str, ShareEntry]:
+    return {name: cast(ShareEntry, share.to_dict()) for name, share in shares.items()}
 
 
-def _share(share: dict[str, Any]) -> str:
+def _share(share: ShareEntry) -> str:
     return str(Share(share["count"], share["total"]))
 
 
-def _result(case: dict[str, Any]) -> str:
+def _result(case: CaseEntry) -> str:
     if case["status"] != "found" or case["match_count"] != 1:
         return str(case["reply"])
     return f"{case['reply']} at {', '.join(f'{value:.2f}' for value in case['candidates'][0]['center'])}"
 
 
-def _expected(case: dict[str, Any]) -> str:
+def _expected(case: CaseEntry) -> str:
     if case["iou"] is not None:
         return f"box (IoU {case['iou']:.2f})"
     return "absent" if "absent" in case["expected"] else " | ".join(case["expected"].get("answer", ())[:3])

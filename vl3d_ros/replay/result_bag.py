@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -38,7 +37,7 @@ class ResultBag:
             self._writer.write("/vl3d/markers", time, self._markers(moment, outcome, time))
             time = self._free = time + SECOND
 
-    def _markers(self, moment: Moment, outcome: Outcome, time: int) -> Any:
+    def _markers(self, moment: Moment, outcome: Outcome, time: int) -> object:
         markers = [self._marker("", time, action=_DELETE_ALL)]  # With a namespace, RViz would clear only that one.
         predicted: list[Box] = [candidate.box for candidate in outcome.shown]
         for name, boxes, colour in (("predicted", predicted, _PREDICTED), ("expected", outcome.case.boxes, _EXPECTED)):
@@ -57,11 +56,11 @@ class ResultBag:
         name: str,
         time: int,
         colour: tuple[float, float, float] = _WHITE,
-        position: Any = (0.0, 0.0, 0.0),
-        ends: Any = (),
+        position: Sequence[float] | np.ndarray = (0.0, 0.0, 0.0),
+        ends: Sequence[np.ndarray] | np.ndarray = (),
         text: str = "",
         action: int = _ADD,
-    ) -> Any:
+    ) -> object:
         nothing, level = np.zeros(0, np.uint8), make("geometry_msgs/Quaternion", 0.0, 0.0, 0.0, 1.0)
         return make(
             "visualization_msgs/Marker",

@@ -6,7 +6,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import torch
 import transformers
@@ -40,7 +39,7 @@ class ChatModel:
         self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
 
     @cached_property
-    def network(self) -> Any:
+    def network(self) -> transformers.PreTrainedModel:
         auto = transformers.AutoModelForImageTextToText if self.sees else transformers.AutoModelForCausalLM
         dtype = "float32" if self.device.type == "cpu" else "auto"
         return from_hub(auto, self.name, use_safetensors=True, dtype=dtype).to(self.device).eval()
@@ -67,11 +66,13 @@ class ChatModel:
         forms = [space + form for space in ("", " ") for form in (word, word.title())]
         return sorted({self.tokenizer.encode(form, add_special_tokens=False)[-1] for form in forms})
 
-    def _generate(self, inputs: Any, **options: Any) -> Any:
+    def _generate(
+        self, inputs: transformers.BatchEncoding, **options: object
+    ) -> transformers.generation.utils.GenerateOutput:
         with torch.inference_mode():
             return self.network.generate(**inputs, pad_token_id=self.tokenizer.pad_token_id, **options)
 
-    def _inputs(self, prompts: Sequence[Prompt]) -> Any:
+    def _inputs(self, prompts: Sequence[Prompt]) -> transformers.BatchEncoding:
         texts = [self._render(prompt) + prompt.opening for prompt in prompts]
         begun = bool(self.tokenizer.bos_token) and texts[0].startswith(self.tokenizer.bos_token)
         options = {"padding": True, "return_tensors": "pt", "add_special_tokens": not begun}
@@ -85,7 +86,7 @@ class ChatModel:
         turns = [(("user", "assistant")[i % 2], re.sub(r"<\S+?>", "", text)) for i, text in enumerate(prompt.turns)]
         if self.sees:
             image = [{"type": "image"}]
-            messages: list[dict[str, Any]] = [
+            messages: list[dict[str, object]] = [
                 {"role": role, "content": [*([] if index else image), {"type": "text", "text": text}]}
                 for index, (role, text) in enumerate(turns)
             ]

@@ -6,13 +6,13 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from vl3d_ros import Turn
 from vl3d_training.data_engine import prompts
 from vl3d_training.data_engine.chat import ChatModel
 from vl3d_training.data_engine.journal import Journal
 from vl3d_training.data_engine.views import View
+from vl3d_training.datasets.formats import PairRow
 
 TASKS = ("question", "dialogue", "dense_caption", "scene_caption")
 DIALOGUE_TURNS = 3
@@ -57,7 +57,7 @@ class DataEngine:
         self.writer.unload()
         return self._checked(drafts)
 
-    def record(self, pair: Pair) -> dict[str, Any]:
+    def record(self, pair: Pair) -> PairRow:
         """The pair as `vl3d prepare` reads it."""
         return {
             "format_version": 1,

@@ -7,7 +7,7 @@ import json
 import sqlite3
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 import torch
 from rich.console import Console
@@ -15,6 +15,8 @@ from rich.progress import track
 
 from vl3d_ros import InputError
 from vl3d_training.data_engine.chat import ChatModel, Prompt
+
+Reply = TypeVar("Reply", str, float)
 
 
 class Journal:
@@ -39,7 +41,9 @@ class Journal:
     def agree(self, title: str, model: ChatModel, prompts: Sequence[Prompt]) -> list[float]:
         return self._ask(title, (model.name,), prompts, model.agree)
 
-    def _ask(self, title: str, setting: tuple, prompts: Sequence[Prompt], run: Callable[..., list]) -> list[Any]:
+    def _ask(
+        self, title: str, setting: tuple, prompts: Sequence[Prompt], run: Callable[[Sequence[Prompt]], list[Reply]]
+    ) -> list[Reply]:
         keys = [_key(setting, prompt) for prompt in prompts]
         left = [(key, prompt) for key, prompt in dict(zip(keys, prompts, strict=True)).items() if not self._find(key)]
         starts = range(0, len(left), self.batch_size)
@@ -51,8 +55,8 @@ class Journal:
                 self.database.executemany("INSERT OR REPLACE INTO replies_v1 VALUES (?, ?)", rows)
         return [json.loads(self._find(key)[0]) for key in keys]
 
-    def _find(self, key: str) -> Any:
-        return self.database.execute("SELECT reply FROM replies_v1 WHERE key = ?", (key,)).fetchone()
+    def _find(self, key: str) -> tuple[str, ...]:
+        return self.database.execute("SELECT reply FROM replies_v1 WHERE key = ?", (key,)).fetchone() or ()
 
 
 def _key(setting: tuple, prompt: Prompt) -> str:

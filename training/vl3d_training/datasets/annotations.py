@@ -9,14 +9,14 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from vl3d_ros import InputError, Turn, Viewer
 from vl3d_ros.evaluation.answer_metrics import question_type
 from vl3d_ros.evaluation.grounding_metrics import VIEW_DEPENDENT, difficulty, is_view_dependent, uniqueness
 from vl3d_ros.requests import check_text
 from vl3d_training.datasets.classes import scanrefer_class
-from vl3d_training.datasets.files import Row, parse_rows, read_records, read_table
+from vl3d_training.datasets.files import parse_rows, read_records, read_table
+from vl3d_training.datasets.formats import PairRow, ScanQaRow, ScanReferRow, Sqa3dAnnotation, Sqa3dQuestion
 from vl3d_training.room import Question, Reference
 
 MISGUESSED = "misguessed"
@@ -34,11 +34,11 @@ class Entry:
 
 
 def load_scanrefer(path: Path, label_map: dict[str, int], split: str | None = None) -> list[Entry]:
-    def parse(row: Row) -> tuple[str, int, str, str]:
+    def parse(row: ScanReferRow) -> tuple[str, int, str, str]:
         coarse = scanrefer_class(label_map.get(row["object_name"].replace("_", " ")))
         return _scan(row["scene_id"]), int(row["object_id"]), coarse, check_text(row["description"])
 
-    rows = parse_rows(path, read_records(path), parse)
+    rows = parse_rows(path, read_records(path, ScanReferRow), parse)
     sizes = Counter((scan, coarse) for scan, _, coarse in {row[:3] for row in rows})
     return [
         Entry(scan, Reference(text, (target,), tags=(uniqueness(sizes[scan, coarse]), *_view_tags(text))), split)
@@ -49,7 +49,7 @@ def load_scanrefer(path: Path, label_map: dict[str, int], split: str | None = No
 def load_referit3d(path: Path) -> list[Entry]:
     """Nr3D or Sr3D. Rows that the usual protocols leave out are kept, and tagged."""
 
-    def parse(row: Row) -> Entry:
+    def parse(row: dict[str, str]) -> Entry:
         text = check_text(row["utterance"])
         # scan-class-count-target-distractors
         if not (stimulus := re.search(r"-(\d+)(-\d+)+$", row["stimulus_id"])):
@@ -67,27 +67,27 @@ def load_referit3d(path: Path) -> list[Entry]:
 
 
 def load_scanqa(path: Path, split: str | None = None) -> list[Entry]:
-    def parse(row: Row) -> Entry:
+    def parse(row: ScanQaRow) -> Entry:
         text, answers = check_text(row["question"]), _answers(row["answers"])
         question = Question(text, answers, _ids(row.get("object_ids", ())), tags=_view_tags(text, *answers))
         return Entry(_scan(row["scene_id"]), question, split)
 
-    return parse_rows(path, read_records(path), parse)
+    return parse_rows(path, read_records(path, ScanQaRow), parse)
 
 
 def load_sqa3d(path: Path, split: str | None = None, with_pose: bool = False) -> list[Entry]:
     """`path` holds the questions, and the answers lie beside it. A text is the situation, then the question."""
     answers_path = path.with_name(re.sub("questions", "sqa_annotations", path.name, flags=re.IGNORECASE))
 
-    def parse_answer(row: Row) -> tuple[int, tuple[tuple[str, ...], Viewer]]:
+    def parse_answer(row: Sqa3dAnnotation) -> tuple[int, tuple[tuple[str, ...], Viewer]]:
         # The speaker looks along the pose's -x.
         yaw = 2 * math.atan2(row["rotation"]["_z"], row["rotation"]["_w"]) + math.pi
         viewer = Viewer.at(row["position"]["x"], row["position"]["y"], yaw)
         return row["question_id"], (_answers([answer["answer"] for answer in row["answers"]]), viewer)
 
-    known = dict(parse_rows(answers_path, read_records(answers_path, "annotations"), parse_answer))
+    known = dict(parse_rows(answers_path, read_records(answers_path, Sqa3dAnnotation, "annotations"), parse_answer))
 
-    def parse(row: Row) -> Entry:
+    def parse(row: Sqa3dQuestion) -> Entry:
         if row["question_id"] not in known:
             raise InputError(f"question {row['question_id']} has no answer in {answers_path.name}")
         answers, viewer = known[row["question_id"]]
@@ -97,13 +97,13 @@ def load_sqa3d(path: Path, split: str | None = None, with_pose: bool = False) ->
             _scan(row["scene_id"]), Question(text, answers, None, viewer if with_pose else None, tags=tags), split
         )
 
-    return parse_rows(path, read_records(path, "questions"), parse)
+    return parse_rows(path, read_records(path, Sqa3dQuestion, "questions"), parse)
 
 
 def load_pairs(path: Path) -> list[Entry]:
     """Pre-training pairs: what `vl3d annotate` writes, or any list with scene_id, question and answers."""
 
-    def parse(row: Row) -> Entry:
+    def parse(row: PairRow) -> Entry:
         if row.get("format_version", 1) != 1:
             raise InputError(f"it has format version {row['format_version']}, and this release reads 1")
         text, answers = check_text(row["question"]), _answers(row["answers"] if "answers" in row else row["answer"])
@@ -112,7 +112,7 @@ def load_pairs(path: Path) -> list[Entry]:
         tags += [MODEL_LABELLED] if row.get("model_labelled") else []
         return Entry(_scan(row["scene_id"]), Question(text, answers, history=history, tags=tuple(tags)))
 
-    return parse_rows(path, read_records(path), parse)
+    return parse_rows(path, read_records(path, PairRow), parse)
 
 
 def _view_tags(*texts: str) -> tuple[str, ...]:
@@ -126,18 +126,18 @@ def _scan(name: str) -> str:
     return name
 
 
-def _ids(values: Iterable[Any]) -> tuple[int, ...]:
+def _ids(values: Iterable[int | str]) -> tuple[int, ...]:
     return tuple(map(int, values))
 
 
-def _answers(value: Any) -> tuple[str, ...]:
+def _answers(value: list[str] | str) -> tuple[str, ...]:
     answers = tuple(value) if isinstance(value, list) else (value,)
     if not answers or not all(isinstance(answer, str) and answer.strip() for answer in answers):
         raise InputError(f"the answers must be texts, not {value!r}")
     return answers
 
 
-def _flag(row: Row, column: str) -> bool:
+def _flag(row: dict[str, str], column: str) -> bool:
     if (value := row[column].lower()) not in ("true", "false", "1", "0"):
         raise InputError(f"{column} must be True or False, not {row[column]!r}")
     return value in ("true", "1")

@@ -10,12 +10,15 @@ import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from vl3d_ros import InputError
 
+if TYPE_CHECKING:
+    from trimesh import Trimesh
+
 T = TypeVar("T")
-Row = dict[str, Any]
+Row = TypeVar("Row")
 _ILL_SHAPED = (ValueError, TypeError, IndexError, AttributeError, OverflowError)
 _DAMAGE = (OSError, csv.Error, struct.error, zipfile.BadZipFile, *_ILL_SHAPED)
 
@@ -40,16 +43,17 @@ def read_text(path: Path) -> str:
         return path.read_text(encoding="utf-8-sig")
 
 
-def read_json(path: Path) -> Any:
+def read_json(path: Path, form: type[T]) -> T:
+    """`form` says what the file should hold. Use the result within `reading`, which reports where it does not."""
     with reading(path):
         return json.loads(path.read_bytes())
 
 
-def read_records(path: Path, key: str | None = None) -> list[Row]:
+def read_records(path: Path, form: type[Row], key: str | None = None) -> list[Row]:
     """The objects of a JSON list, of the list under `key`, or of a JSON Lines file."""
     if path.suffix.lower() == ".jsonl":
         return parse_rows(path, [line for line in read_text(path).split("\n") if line.strip()], json.loads)
-    records = read_json(path)
+    records = read_json(path, object)
     if key and isinstance(records, dict):
         records = records.get(key)
     if not isinstance(records, list):
@@ -57,7 +61,7 @@ def read_records(path: Path, key: str | None = None) -> list[Row]:
     return records
 
 
-def read_table(path: Path, column: str) -> list[Row]:
+def read_table(path: Path, column: str) -> list[dict[str, str]]:
     """The rows below the header, which is the first line that names `column`."""
     lines = io.StringIO(read_text(path))
     with reading(path):
@@ -70,7 +74,7 @@ def read_table(path: Path, column: str) -> list[Row]:
     raise InputError(f"{path} has no {column} column")
 
 
-def parse_rows(path: Path, rows: Sequence[Any], parse: Callable[[Any], T]) -> list[T]:
+def parse_rows(path: Path, rows: Sequence[Row], parse: Callable[[Row], T]) -> list[T]:
     parsed = []
     for number, row in enumerate(rows, 1):
         with reading(f"row {number} of {path}"):
@@ -78,7 +82,7 @@ def parse_rows(path: Path, rows: Sequence[Any], parse: Callable[[Any], T]) -> li
     return parsed
 
 
-def read_mesh(path: Path) -> Any:
+def read_mesh(path: Path) -> Trimesh:
     """A trimesh mesh or cloud with its vertices in the file's order, which the labels rely on."""
     import trimesh
 
@@ -86,4 +90,4 @@ def read_mesh(path: Path) -> Any:
         mesh = trimesh.load(stream, file_type=path.suffix[1:], process=False)
         if not len(getattr(mesh, "vertices", ())):
             raise InputError("it has no vertices")
-        return mesh
+        return cast("Trimesh", mesh)

@@ -10,7 +10,7 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 import numpy as np
 from PIL import Image
@@ -19,12 +19,12 @@ from scipy.spatial.transform import Rotation
 from vl3d_ros import InputError, files
 from vl3d_training.datasets import rscan, scannet
 from vl3d_training.datasets.classes import LABEL_MAP, SCANNET_CLASSES
-from vl3d_training.datasets.files import Row
 from vl3d_training.room import Room
 from vl3d_training.synth.library import Library
 from vl3d_training.synth.rooms import generate_room
 from vl3d_training.synth.writing import with_texts
 
+Row = dict[str, object]
 Splits = Mapping[str, Sequence[Room]]
 _NYU40 = {name: id for id, name in SCANNET_CLASSES.items()} | {"shelf": 10, "trash can": 39}
 _PLY_TYPES = {"float32": "float", "uint8": "uchar", "uint16": "ushort"}
@@ -94,7 +94,7 @@ def write_annotations(folder: Path, splits: Splits) -> None:
 
 def _sentences(room: Room) -> list[tuple[Row, Row]]:
     """A ScanRefer row and a ReferIt3D row for each sentence that those formats can hold."""
-    rows = []
+    rows: list[tuple[Row, Row]] = []
     for number, reference in enumerate(room.references):
         if len(reference.targets) != 1 or reference.viewer or reference.history:
             continue
@@ -102,7 +102,7 @@ def _sentences(room: Room) -> list[tuple[Row, Row]]:
         name = room.objects[target].name.replace(" ", "_")
         ids = [target, *(peer for peer in reference.peers if peer != target)]
         stimulus = "-".join(map(str, (room.name, name, len(ids), *ids)))
-        described = {"scene_id": room.name, "object_id": str(target), "object_name": name, "ann_id": str(number)}
+        described: Row = {"scene_id": room.name, "object_id": str(target), "object_name": name, "ann_id": str(number)}
         referred = {"scan_id": room.name, "target_id": target, "stimulus_id": stimulus, "utterance": text}
         flags = {"anchor_ids": list(map(int, reference.anchors)), "correct_guess": True, "mentions_target_class": True}
         rows.append((described | {"description": text}, referred | flags))
@@ -129,7 +129,7 @@ def _write_sqa3d(folder: Path, split: str, rows: Sequence[Row]) -> None:
     for number, row in enumerate(rows):
         key = {"scene_id": row["scene_id"], "question_id": number}
         questions.append(key | {"situation": "I am in the middle of the room.", "question": row["question"]})
-        answers.append(key | pose | {"answers": [{"answer": row["answers"][0]}]})
+        answers.append(key | pose | {"answers": [{"answer": cast(Sequence[str], row["answers"])[0]}]})
     _write_json(folder / f"v1_balanced_questions_{split}_scannetv2.json", {"questions": questions})
     _write_json(folder / f"v1_balanced_sqa_annotations_{split}_scannetv2.json", {"annotations": answers})
 
@@ -158,7 +158,7 @@ def _groups(room: Room, first_id: int) -> list[Row]:
     ]
 
 
-def _write_json(path: Path, content: Any) -> None:
+def _write_json(path: Path, content: object) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps(content))
 

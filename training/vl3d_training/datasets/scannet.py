@@ -4,13 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from vl3d_ros import Cloud, InputError
 from vl3d_training.datasets.classes import LABEL_MAP, Label, read_label_map
 from vl3d_training.datasets.files import read_json, read_mesh, read_text, reading
+from vl3d_training.datasets.formats import Aggregation, Segmentation
 from vl3d_training.datasets.scan import Scan
+
+if TYPE_CHECKING:
+    from trimesh.visual import ColorVisuals
 
 SUFFIXES = ("_vh_clean_2.ply", "_vh_clean_2.0.010000.segs.json", ".aggregation.json", ".txt")
 OTHER_PROP = 40
@@ -45,7 +50,7 @@ class ScanNet:
     def read(self, scan: str) -> Scan:
         mesh_path, segments_path, groups_path, info_path = self.files(scan)
         mesh, info = read_mesh(mesh_path), read_text(info_path)
-        segmentation, aggregation = read_json(segments_path), read_json(groups_path)
+        segmentation, aggregation = read_json(segments_path, Segmentation), read_json(groups_path, Aggregation)
         with reading(info_path):
             fields = {
                 key.strip(): value.strip() for key, _, value in (line.partition("=") for line in info.split("\n"))
@@ -54,7 +59,7 @@ class ScanNet:
             if not np.allclose(alignment[:3, :3] @ alignment[:3, :3].T, np.eye(3), atol=0.01):
                 raise InputError("axisAlignment is not a rotation")
         with reading(mesh_path):
-            raw = Cloud(mesh.vertices, np.asarray(mesh.visual.vertex_colors)[:, :3])
+            raw = Cloud(mesh.vertices, np.asarray(cast("ColorVisuals", mesh.visual).vertex_colors)[:, :3])
         with reading(segments_path):
             segments = np.array(segmentation["segIndices"], int)
             if len(segments) != len(raw):

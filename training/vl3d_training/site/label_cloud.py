@@ -7,6 +7,7 @@ import json
 import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TypedDict
 
 import numpy as np
 
@@ -19,6 +20,13 @@ Label = tuple[str, Box]
 CLOUDS, LABELS, CLASSES = "pointclouds", "labels", "_classes.json"
 _SIDES = ("length", "width", "height")
 _DEGREES, _RADIANS = "centroid_abs", "centroid_rel"
+
+
+class _StoredLabel(TypedDict, total=False):
+    name: str
+    centroid: dict[str, float]
+    dimensions: dict[str, float]
+    rotations: dict[str, float]
 
 
 def write_labels(path: Path, cloud_name: str, labels: Iterable[Label], radians: bool = False) -> None:
@@ -47,7 +55,7 @@ def write_classes(folder: Path, names: Sequence[str]) -> None:
 def uses_radians(folder: Path) -> bool:
     """The label files do not say which unit their rotations have; the list of classes does."""
     with reading(CLASSES):
-        name = read_json(folder / CLASSES)["format"] if (folder / CLASSES).exists() else _DEGREES
+        name = read_json(folder / CLASSES, dict[str, object])["format"] if (folder / CLASSES).exists() else _DEGREES
     if name not in (_DEGREES, _RADIANS):
         raise InputError(f"{folder / CLASSES} has the format {name}; in labelCloud, choose {_DEGREES} and save again")
     return name == _RADIANS
@@ -57,7 +65,7 @@ def read_labels(path: Path) -> list[Label]:
     """Names are put in lower case with single spaces. Boxes are upright, so only the turn about z is read."""
     unit = 1.0 if uses_radians(path.parent) else math.pi / 180
 
-    def parse(item: dict) -> Label:
+    def parse(item: _StoredLabel) -> Label:
         name = " ".join(item["name"].lower().replace("_", " ").split())
         centre, size = [item["centroid"][axis] for axis in "xyz"], [item["dimensions"][side] for side in _SIDES]
         box = Box.of(centre, size, float(item.get("rotations", {}).get("z", 0)) * unit)
@@ -65,4 +73,4 @@ def read_labels(path: Path) -> list[Label]:
             raise InputError(f"the box of {name!r} needs finite numbers and a size above zero")
         return UNKNOWN if name in ("", "unassigned") else name, box
 
-    return parse_rows(path, read_records(path, "objects"), parse)
+    return parse_rows(path, read_records(path, _StoredLabel, "objects"), parse)

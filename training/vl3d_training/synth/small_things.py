@@ -9,6 +9,7 @@ import numpy as np
 
 from vl3d_training.kinds import UNKNOWN
 from vl3d_training.synth.mesh_workshop import MeshWorkshop
+from vl3d_training.synth.surface import Vector
 
 COLOURS = {
     "red": (0.85, 0.1, 0.1),
@@ -29,7 +30,7 @@ def _arc(start: float, end: float, count: int = 11) -> tuple[np.ndarray, np.ndar
     return np.cos(angles), np.sin(angles)
 
 
-def _ball(w: MeshWorkshop, centre: tuple[float, float, float], radius: float, colour: np.ndarray) -> None:
+def _ball(w: MeshWorkshop, centre: Vector, radius: float, colour: np.ndarray) -> None:
     cos, sin = _arc(-90, 90, 9)
     w.turned(centre, (radius, radius), list(zip(cos, sin * radius, strict=True)), colour)
 
@@ -104,7 +105,7 @@ def banana(w: MeshWorkshop, colour: np.ndarray) -> None:
     path = np.column_stack([0.12 * cos, 0.12 * sin, 0 * cos + 0.02])
     w.tube(path, np.array([0.004, 0.014, 0.018, 0.02, 0.02, 0.02, 0.02, 0.019, 0.016, 0.007, 0.005]), colour)
     for end in path[[0, -1]]:
-        _ball(w, tuple(end), 0.007, np.array((0.25, 0.18, 0.05)))
+        _ball(w, end, 0.007, np.array((0.25, 0.18, 0.05)))
 
 
 def teddy_bear(w: MeshWorkshop, colour: np.ndarray) -> None:
@@ -119,7 +120,7 @@ def teddy_bear(w: MeshWorkshop, colour: np.ndarray) -> None:
         for start, end in (((0.06, 0, 0.17), (0.13, 0.05, 0.11)), ((0.04, 0.02, 0.04), (0.09, 0.13, 0.04))):
             mirror = np.array((side, 1, 1))
             w.rod(start * mirror, end * mirror, 0.032, colour)
-            _ball(w, tuple(end * mirror), 0.035, pale)
+            _ball(w, end * mirror, 0.035, pale)
 
 
 @dataclass(frozen=True)
