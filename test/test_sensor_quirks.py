@@ -218,3 +218,17 @@ def test_a_sensor_whose_clock_counts_from_boot_is_timed_by_arrival():
         robot.send(cast(MOUNT, [CRATE]), (50 + number) * SECOND)
     assert robot.ingest.stats["points"].fused == 3 and "another clock" in robot.ingest.warnings()[0]
     assert_is_the_room(robot.ingest.cloud())
+
+
+def test_slipping_wheels_do_not_change_the_unit():
+    robot = Robot([Sensor("depth", "depth", "info")])
+    robot.ingest.add("info", messages.info_message(CAMERA, 0, "sensor"), robot.now)
+    wall = (cast(pose(x=3.4) @ MOUNT, []).xyz[:, 2] * 1000).astype(np.uint16).reshape(120, 160)
+    for step in range(12):
+        robot.move(pose(x=0.21 * step, y=0.02 * step))
+        robot.ingest.add("depth", messages.image_message(wall, robot.now, "sensor"), robot.now)
+    assert robot.ingest.epoch == 0 and robot.ingest.stats["depth"].fused == 12
+
+
+def test_float_metres_ignore_a_scale_that_was_meant_for_integers(tmp_path):
+    assert_is_the_room(play(tmp_path / "bag", tf(), images(1, "f4"), settings=["depth_scale=0.001"]).ingest.cloud())

@@ -142,7 +142,7 @@ class VoxelMemory:
         self._first_seen, self._seen = np.zeros(0), np.zeros(0)
         self.saved_until = NEVER  # Voxels that were first seen by this time are in a file, or came from a map.
         self._keys, self._slots = np.zeros(0, np.int64), np.zeros(0, np.int32)  # Sorted keys, and their columns.
-        self._used = 0
+        self._used: int = 0
 
     def _keys_of(self, points: np.ndarray) -> np.ndarray:
         # Voxels are centred on multiples of their size, so that a floor at zero lies in one layer and not in two.

@@ -8,13 +8,12 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 import yaml
 
 from vl3d_ros.errors import InputError
 
-Row = tuple[int, Any]
+Row = tuple[int, object]
 
 
 def read_rows(path: Path, is_text_column: Callable[[str], bool]) -> list[Row]:
@@ -76,7 +75,7 @@ def _yaml_rows(text: str) -> Iterator[Row]:
         raise InputError("it is nested too deeply") from None
 
 
-def _plain(node: yaml.Node, depth: int = 0) -> Any:
+def _plain(node: yaml.Node, depth: int = 0) -> object:
     if isinstance(node, yaml.ScalarNode):
         return None if node.tag.endswith(":null") else node.value
     if depth > 4:  # Aliases can form a cycle.

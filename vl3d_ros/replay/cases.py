@@ -9,7 +9,6 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from vl3d_ros import files
 from vl3d_ros.errors import InputError
@@ -44,7 +43,7 @@ class Case:
     group: str = ""
     line: int | None = None
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         """The case as a file of cases holds it."""
         viewer = self.viewer and [*self.viewer.position[:2], math.atan2(self.viewer.forward[1], self.viewer.forward[0])]
         optional = {
@@ -85,12 +84,12 @@ def _spelling(key: str) -> str:
     return re.sub(r"\W+", "_", key.strip()).strip("_").removeprefix("expected_")
 
 
-def _values(row: Any, ignored: set[str]) -> dict[str, Any]:
+def _values(row: object, ignored: set[str]) -> dict[str, object]:
     if isinstance(row, str):
         return {"text": row}
-    if row is None:
+    if not isinstance(row, Iterable):
         raise InputError("a case must be a mapping with a text")
-    values: dict[str, Any] = {}
+    values: dict[str, object] = {}
     for written, value in row:
         key, value = _spelling(written), value.strip() if isinstance(value, str) else value
         if key in _REMARKS or value in (None, "", []):
@@ -108,10 +107,10 @@ def _values(row: Any, ignored: set[str]) -> dict[str, Any]:
     return values
 
 
-def _parse(values: dict[str, Any], line: int) -> Case:
-    if not isinstance(values.get("text"), str):
+def _parse(values: dict[str, object], line: int) -> Case:
+    if not isinstance(written := values.get("text"), str):
         raise InputError("the case has no text")
-    text = check_text(values["text"])
+    text = check_text(written)
     boxes = _boxes(values["box"]) if "box" in values else _box_from_columns(values)
     answers = _answers(values.get("answer", []))
     absent = _FLAGS.get(str(values.get("absent", False)).lower())
@@ -128,7 +127,7 @@ def _parse(values: dict[str, Any], line: int) -> Case:
     return Case(kind, text, time, boxes, answers, absent, viewer, str(values.get("group", "")), line)
 
 
-def _answers(value: Any) -> tuple[str, ...]:
+def _answers(value: object) -> tuple[str, ...]:
     items = value if isinstance(value, list) else value.split("|") if isinstance(value, str) else [value]
     if any(isinstance(item, list | dict) or item is None for item in items):
         raise InputError(f"answer must be a text or a list of texts, not {value!r}")
@@ -137,7 +136,7 @@ def _answers(value: Any) -> tuple[str, ...]:
     return tuple({"true": "yes", "false": "no"}.get(text.lower(), text) for text in texts if text)
 
 
-def _seconds(value: Any) -> float:
+def _seconds(value: object) -> float:
     """Seconds, or minutes:seconds with optional hours before them."""
     parts = [_number(part, "time") for part in re.sub(r"\s*(s|secs?|seconds)$", "", str(value)).split(":")]
     seconds = sum(part * 60**power for power, part in enumerate(reversed(parts)))
@@ -146,7 +145,7 @@ def _seconds(value: Any) -> float:
     return seconds
 
 
-def _number(value: Any, name: str) -> float:
+def _number(value: object, name: str) -> float:
     text = str(value).strip().replace("\N{MINUS SIGN}", "-")
     if name == "time" and re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
         raise InputError(f"the time {text} is ambiguous; write {text.replace(',', '')} or {text.replace(',', '.')}")
@@ -159,7 +158,7 @@ def _number(value: Any, name: str) -> float:
     return number
 
 
-def _numbers(value: Any, name: str, *counts: int) -> list[float]:
+def _numbers(value: object, name: str, *counts: int) -> list[float]:
     items = value
     if isinstance(value, str):
         text = value.strip("[]() ")
@@ -170,7 +169,7 @@ def _numbers(value: Any, name: str, *counts: int) -> list[float]:
     return [_number(item, name) for item in items]
 
 
-def _boxes(value: Any) -> tuple[Box, ...]:
+def _boxes(value: object) -> tuple[Box, ...]:
     if isinstance(value, str) and "{" in value:  # A candidate pasted from the JSON output.
         try:
             value = json.loads(value)
@@ -181,7 +180,7 @@ def _boxes(value: Any) -> tuple[Box, ...]:
     return tuple(map(_box, value.split("|") if isinstance(value, str) else [value]))
 
 
-def _box_from_columns(values: dict[str, Any]) -> tuple[Box, ...]:
+def _box_from_columns(values: dict[str, object]) -> tuple[Box, ...]:
     if not any(key in values for key in _BOX_COLUMNS):
         return ()
     if missing := [key for key in _BOX_COLUMNS[:6] if key not in values]:
@@ -189,7 +188,7 @@ def _box_from_columns(values: dict[str, Any]) -> tuple[Box, ...]:
     return (_box([_number(values.get(key, 0), key) for key in _BOX_COLUMNS]),)
 
 
-def _box(value: Any) -> Box:
+def _box(value: object) -> Box:
     if isinstance(value, dict):
         parts = {_spelling(key).replace("centre", "center"): item for key, item in value.items()}
         if unknown := parts.keys() - {"center", "size", "yaw", "score", "label", "id"}:

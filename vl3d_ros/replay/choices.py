@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import yaml
 
@@ -68,7 +67,10 @@ def choose_setup(bag: Bag, choices: Choices) -> Setup:
     config_keys, sensor_keys = ({item.name for item in fields(kind)} for kind in (IngestConfig, Sensor))
     overrides = _parse_settings(choices.settings, config_keys | sensor_keys)
     for_sensors = {key: value for key, value in overrides.items() if key in sensor_keys}
-    listed = [] if choices.topics else [values.get(name, {}) for name in values.get("sensors", ())]
+    names = [] if choices.topics else values.get("sensors", [])
+    if not isinstance(names, list):
+        raise InputError(f"sensors must be a list of names, not {names!r}")
+    listed = [values.get(str(name), {}) for name in names]
     notes: list[str] = []
     found = listed or [vars(sensor) for sensor in _choose_sensors(bag, choices.topics, notes)]
     sensors = tuple(from_dict(Sensor, {**_only(item, sensor_keys), **for_sensors}, "sensor") for item in found)
@@ -102,20 +104,20 @@ def tf_topics(bag: Bag) -> list[str]:
     return [topic for topic in bag.topics("TFMessage") if topic.rsplit("/", 1)[-1] in ("tf", "tf_static")]
 
 
-def _only(values: Any, keys: set[str]) -> dict[str, Any]:
+def _only(values: object, keys: set[str]) -> dict[str, object]:
     return {key: value for key, value in values.items() if key in keys} if isinstance(values, dict) else {}
 
 
-def _load_yaml(path: Path) -> Any:
+def _load_yaml(path: Path) -> object:
     try:
         return yaml.safe_load(path.read_bytes())
     except (OSError, yaml.YAMLError) as error:
         raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
 
 
-def _read_params(path: Path) -> dict[str, Any]:
-    def collect(tree: Any, name: str) -> dict[str, Any]:
-        values: dict[str, Any] = {}
+def _read_params(path: Path) -> dict[str, object]:
+    def collect(tree: object, name: str) -> dict[str, object]:
+        values: dict[str, object] = {}
         for key, branch in tree.items() if isinstance(tree, dict) else ():
             if key != "ros__parameters":
                 values |= collect(branch, str(key))
@@ -127,13 +129,14 @@ def _read_params(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} has no ros__parameters for scene_node")
     for key in [key for key in values if "." in str(key)]:
         group, _, name = key.partition(".")
-        values.setdefault(group, {})[name] = values[key]
+        members = values.get(group)
+        values[group] = {**(members if isinstance(members, dict) else {}), name: values[key]}
     if "sensor" in values:
         values.setdefault("sensors", ["sensor"])
     return values
 
 
-def _parse_settings(settings: Sequence[str], keys: set[str]) -> dict[str, Any]:
+def _parse_settings(settings: Sequence[str], keys: set[str]) -> dict[str, object]:
     values = {}
     for setting in settings:
         key, equals, text = setting.replace(":=", "=", 1).partition("=")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from rich.console import Console
 from rich.table import Table
@@ -34,8 +33,8 @@ def compare(before: Sequence[CaseResult], after: Sequence[CaseResult]) -> list[R
     return rows
 
 
-def to_dict(rows: Sequence[Row]) -> dict[str, Any]:
-    groups: dict[str, Any] = {}
+def to_dict(rows: Sequence[Row]) -> dict[str, object]:
+    groups: dict[str, dict[str, object]] = {}
     for row in rows:
         groups.setdefault(row.group, {})[row.name] = {"before": row.before.to_dict(), "after": row.after.to_dict()}
     return {"format_version": FORMAT_VERSION, "groups": groups}

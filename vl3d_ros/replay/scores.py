@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from vl3d_ros.errors import InputError
 from vl3d_ros.evaluation.grounding_metrics import THRESHOLDS
@@ -34,7 +33,7 @@ class Share:
     def __str__(self) -> str:
         return f"{self.percent:.1f}% ({self.count}/{self.total})"
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         return {"percent": round(self.percent, 2), "count": self.count, "total": self.total}
 
 

@@ -14,10 +14,12 @@ from vl3d_ros.sensors.transforms import BODY_FROM_OPTICAL, separation
 _BASELINE = 0.2  # Metres between two views that are compared, or else this angle.
 _TURN = math.radians(12)
 _POINTS = 1000
+_UNCHANGED = 0.8
 _TOLERANCE = 0.02  # Of the depth.
 _TYPICAL_DEPTH = 0.3, 8.0  # Metres. Another unit is believed only if it puts the median reading here.
 _LEAD = 0.4  # In whole images of agreeing points: how far ahead another format must be to be adopted.
 _LEAD_RATIO = 1.3
+_NEAR_EQUAL = 0.95
 _CONFIRMED = 4.0  # The format in use is kept for good once this much agrees, or after `_MOST_PAIRS`.
 _MOST_PAIRS = 50
 
@@ -62,7 +64,8 @@ class DepthCheck:
             return False
         self._earlier = depth, camera, pose
         points = camera.unproject(depth, _POINTS)
-        if not len(points):
+        # An image that stays the same tells nothing: the wheels may be slipping.
+        if not len(points) or _share_seen(points.xyz, earlier_depth, earlier_camera) > _UNCHANGED:
             return False
 
         self._pairs_left -= 1
@@ -73,7 +76,9 @@ class DepthCheck:
                 motion[:3, 3] /= candidate.unit
                 self._agreement[candidate] += _share_seen(points.transformed(motion).xyz, earlier_depth, earlier_camera)
 
-        best = max(self._agreement, key=self._agreement.__getitem__)
+        # Turning on the spot fits every unit alike, so of near equals the likeliest is taken.
+        most = max(self._agreement.values())
+        best = next(candidate for candidate, score in self._agreement.items() if score >= _NEAR_EQUAL * most)
         current = self._agreement[self.format]
         if self._agreement[best] > max(current + _LEAD, current * _LEAD_RATIO):
             self.format = best

@@ -26,6 +26,7 @@ from vl3d_ros.sensors.transforms import BODY_FROM_OPTICAL, TransformBuffer
 _INTEGER_UNITS = (0.00025, 0.0002, 0.000125, 0.0001, 0.01)
 _FLOAT_UNITS = (1.0, MILLIMETRE, 0.01)
 _FARTHEST_FLOAT = 150.0  # A float image whose median is above this cannot be in metres.
+_NEAREST = 0.02  # Metres.
 _KEPT_FRAMES = 16  # Views that are kept, to be fused again, while the unit and the axes are in doubt.
 
 
@@ -110,7 +111,8 @@ class DepthDecoder:
     def _formats(self, message: AnyImage, median: float, frame: str, pose: np.ndarray) -> list[DepthFormat]:
         """What the settings leave open, the likeliest first."""
         sensor, usual = self._stream.sensor, depth_unit(message)
-        if sensor.depth_scale:
+        # A scale that would put a float image inside the camera was meant for integer images.
+        if sensor.depth_scale and not (usual == 1 and median * sensor.depth_scale < _NEAREST):
             units = [sensor.depth_scale]
         elif usual == 1:
             units = [MILLIMETRE if median > _FARTHEST_FLOAT else usual, *_FLOAT_UNITS]
