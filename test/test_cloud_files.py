@@ -31,7 +31,9 @@ def test_files_agree_with_open3d_and_no_cut_of_them_reads(tmp_path):
         np.testing.assert_allclose(Cloud.read(path).xyz, CLOUD.xyz, atol=1e-5)
         np.testing.assert_array_equal(Cloud.read(path).rgb, CLOUD.rgb)
         data = path.read_bytes().rstrip()
-        for length in range(len(data) - 1, -1, -7):
+        # Text that is cut inside its last number looks like a whole file without a final newline.
+        longest = data.rindex(b" ") if options.get("write_ascii") else len(data) - 1
+        for length in range(longest, -1, -7):
             path.write_bytes(data[:length])
             with pytest.raises(InputError):
                 Cloud.read(path)
@@ -70,9 +72,9 @@ def test_forms_that_people_save(tmp_path, name, data):
         ("a.pcd", PCD.format(20_000_001, "binary"), "limit"),
         ("a.pcd", "some prose\n", "header"),
         ("a.npy", "some prose\n", "damaged"),
-        ("a.npy", np.zeros((4, 5)), "3 or 6 columns"),
+        ("a.npy", np.zeros((3, 500)), "a row of numbers"),
         ("a.npy", np.array([{}]), "damaged"),
-        ("a.las", "LASF", "PLY, PCD and NPY"),
+        ("a.fbx", "Kaydara", r"\.ply \.pcd"),
     ],
 )
 def test_bad_files_name_the_cause_and_print_nothing(tmp_path, capfd, name, content, cause):

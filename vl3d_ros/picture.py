@@ -6,15 +6,19 @@ import math
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from vl3d_ros import files
 from vl3d_ros.errors import InputError
-from vl3d_ros.geometry.axes import to_z_up
 from vl3d_ros.geometry.box import EDGES
 from vl3d_ros.geometry.cloud import Cloud
 from vl3d_ros.results import Candidate
+
+if TYPE_CHECKING:
+    from vl3d_ros.geometry.room_frame import RoomFrame
 
 WIDTH, HEIGHT, MARGIN = 1200, 860, 30
 ELEVATION, AZIMUTH = math.radians(52), math.radians(25)
@@ -22,9 +26,12 @@ MOST_POINTS = 400_000
 MATCH, RUNNER_UP = (0, 170, 60), (235, 140, 0)
 
 
-def render(cloud: Cloud, boxes: Sequence[Candidate], title: str, highlighted: int = 1, up: str = "z") -> Image.Image:
+def render(
+    cloud: Cloud, boxes: Sequence[Candidate], title: str, highlighted: int = 1, frame: RoomFrame | None = None
+) -> Image.Image:
     """A view from above with the ceiling cut away. The first `highlighted` boxes are green, and the rest orange."""
-    cloud, upright = cloud.select(slice(None, None, len(cloud) // MOST_POINTS + 1)), to_z_up(up)
+    cloud = cloud.select(slice(None, None, len(cloud) // MOST_POINTS + 1))
+    upright = np.eye(3) if frame is None else frame.upright * frame.scale
     height = cloud.xyz @ upright[2]
     floor, top = np.quantile(height, (0.005, 0.995))
     below = height <= max([floor + 2.1, *((c.box.corners() @ upright[2]).max() for c in boxes[:highlighted])])
@@ -55,10 +62,18 @@ def render(cloud: Cloud, boxes: Sequence[Candidate], title: str, highlighted: in
     return image
 
 
-def draw(cloud: Cloud, boxes: Sequence[Candidate], title: str, path: Path, highlighted: int = 1, up: str = "z") -> None:
+def draw(
+    cloud: Cloud,
+    boxes: Sequence[Candidate],
+    title: str,
+    path: Path,
+    highlighted: int = 1,
+    frame: RoomFrame | None = None,
+) -> None:
     try:
-        render(cloud, boxes, title, highlighted, up).save(path)
-    except (OSError, ValueError) as error:
+        with files.new_file(path) as draft:
+            render(cloud, boxes, title, highlighted, frame).save(draft)
+    except ValueError as error:
         raise InputError(f"cannot save the picture {path}: {error}") from None
 
 

@@ -5,18 +5,20 @@ from __future__ import annotations
 import json
 import math
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vl3d_ros import Answer, Candidate, Cloud, Grounding, InputError, Status, Viewer
+from vl3d_ros import Answer, Candidate, Grounding, InputError, Status, Viewer
+from vl3d_ros.cli.scenes import SceneArgument, UnitsOption, UpOption, open_scene, ros_namespace
 from vl3d_ros.geometry.axes import to_z_up
 from vl3d_ros.requests import check_text
+
+if TYPE_CHECKING:
+    from vl3d_ros.perception.scene import Scene
 
 ROLES = {"ground": "grounder", "ask": "answerer"}
 
@@ -27,7 +29,8 @@ class Query:
     scene: str
     texts: list[str]
     as_json: bool
-    up: str
+    up: str | None
+    units: str | None
     viewer: tuple[float, float, float] | None
     checkpoint: str | None
     device: str
@@ -39,43 +42,44 @@ class Query:
         for text in self.texts:
             check_text(text)
         viewer = self.viewer and Viewer.at(*self.viewer)
-        if to_z_up(self.up)[2, 2] != 1 and viewer:
-            raise InputError("--viewer needs a z-up cloud")
-        remote = self.scene.startswith("ros:")
-        if remote and (self.picture or self.show or self.checkpoint):
-            raise InputError(
-                "--picture, --show and --checkpoint need a cloud file; RViz shows a running node's results"
-            )
-        cloud = None if remote else Cloud.read(self.scene)
-        with self._open(cloud) as respond:
-            for number, text in enumerate(self.texts, 1):
-                result = respond(text, viewer)
-                print(json.dumps(result.to_dict()) if self.as_json else self._describe(result), flush=True)
-                for note in () if self.as_json else result.notes:
-                    print(f"note: {note}", file=sys.stderr)
-                if cloud is not None and (self.picture or self.show):
-                    self._draw(cloud, result, number)
-
-    @contextmanager
-    def _open(self, cloud: Cloud | None) -> Iterator[Callable[..., Any]]:
-        if cloud is None:
-            from vl3d_ros.nodes.client import remote_engine
-
-            with remote_engine(self.scene.removeprefix("ros:") or "/vl3d") as remote:
-                yield getattr(remote, self.verb)
+        namespace = ros_namespace(self.scene)
+        if namespace is None:
+            self._query_file(viewer)
             return
-        from vl3d_ros.engine import Engine
+        if self.picture or self.show or self.checkpoint or self.units:
+            raise InputError(
+                "--picture, --show, --checkpoint and --units need a cloud file; a running node has its own "
+                "settings, and RViz shows its results"
+            )
+        from vl3d_ros.nodes.client import remote_engine
 
-        engine = Engine.load(self.checkpoint, self.device, [ROLES[self.verb]])
-        yield partial(getattr(engine, self.verb), engine.perceive(cloud, self.up))
+        with remote_engine(namespace) as remote:
+            for text in self.texts:
+                self._print((remote.ask if self.verb == "ask" else remote.ground)(text, viewer))
+
+    def _query_file(self, viewer: Viewer | None) -> None:
+        _check_viewer(viewer, self.up or "z")
+        opened = open_scene(self.scene, [ROLES[self.verb]], self.up, self.units, self.checkpoint, self.device)
+        _check_viewer(viewer, opened.scene.frame.up)
+        respond = opened.engine.ask if self.verb == "ask" else opened.engine.ground
+        for number, text in enumerate(self.texts, 1):
+            result = respond(opened.scene, text, viewer or opened.robot)
+            self._print(result)
+            if self.picture or self.show:
+                self._draw(opened.scene, result, number)
+
+    def _print(self, result: Grounding | Answer) -> None:
+        print(json.dumps(result.to_dict()) if self.as_json else self._describe(result), flush=True)
+        for note in () if self.as_json else result.notes:
+            print(f"note: {note}", file=sys.stderr)
 
     def _describe(self, result: Grounding | Answer) -> str:
         if isinstance(result, Answer):
             return f"{result.text}  {result.answer}" if len(self.texts) > 1 else result.answer
         lines = [f"{result.text}: {result.status.value.replace('_', ' ')}"]
-        return "\n".join(lines + [_row(candidate) for candidate in result.matches])
+        return "\n".join(lines + [_row(candidate, self.units) for candidate in result.matches])
 
-    def _draw(self, cloud: Cloud, result: Grounding | Answer, number: int) -> None:
+    def _draw(self, scene: Scene, result: Grounding | Answer, number: int) -> None:
         from vl3d_ros import picture
 
         if isinstance(result, Answer):
@@ -86,25 +90,33 @@ class Query:
             title = result.text + ("" if result.status is Status.FOUND else f"  ({result.status.value})")
         if path := self.picture:
             path = path.with_stem(f"{path.stem}-{number}") if len(self.texts) > 1 else path
-            picture.draw(cloud, boxes, title, path, matches, self.up)
+            picture.draw(scene.cloud, boxes, title, path, matches, scene.frame)
         if self.show:
-            picture.render(cloud, boxes, title, matches, self.up).show()
+            picture.render(scene.cloud, boxes, title, matches, scene.frame).show()
 
 
-def _row(candidate: Candidate) -> str:
-    box = candidate.box
+def _check_viewer(viewer: Viewer | None, up: str) -> None:
+    if viewer and to_z_up(up)[2, 2] != 1:
+        raise InputError(f"--viewer needs a z-up cloud, and up is {up}")
+
+
+def _row(candidate: Candidate, units: str | None) -> str:
+    box, unit = candidate.box, units or "m"
+    size_unit = unit if unit.isalpha() else "units"
     centre, size = ", ".join(f"{v:.2f}" for v in box.center), " x ".join(f"{v:.2f}" for v in box.size)
-    return f"  {candidate.label} {candidate.score:.2f} at ({centre}), {size} m, yaw {math.degrees(box.yaw):.0f} deg"
+    yaw = math.degrees(box.yaw)
+    return f"  {candidate.label} {candidate.score:.2f} at ({centre}), {size} {size_unit}, yaw {yaw:.0f} deg"
 
 
 def command(verb: str, description: str) -> Callable[..., None]:
     """The two commands take the same arguments."""
 
     def query(
-        scene: Annotated[str, typer.Argument(help="A PLY, PCD or NPY file; or ros: or ros:/NAMESPACE for a node.")],
+        scene: SceneArgument,
         texts: Annotated[list[str], typer.Argument(help="Each is a request of its own.")],
         as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON for each text.")] = False,
-        up: Annotated[str, typer.Option(help="The file's up axis. A camera's frame has --up=-y.")] = "z",
+        up: UpOption = None,
+        units: UnitsOption = None,
         viewer: Annotated[
             tuple[float, float, float] | None,
             typer.Option(metavar="X Y YAW", help="Where the speaker stands and looks, in a z-up cloud."),
@@ -114,7 +126,7 @@ def command(verb: str, description: str) -> Callable[..., None]:
         picture: Annotated[Path | None, typer.Option(help="Save a picture. Several are numbered.")] = None,
         show: Annotated[bool, typer.Option("--show", help="Open the picture in the desktop's viewer.")] = False,
     ) -> None:
-        Query(verb, scene, texts, as_json, up, viewer, checkpoint, device, picture, show).run()
+        Query(verb, scene, texts, as_json, up, units, viewer, checkpoint, device, picture, show).run()
 
     query.__name__, query.__doc__ = verb, description
     return query

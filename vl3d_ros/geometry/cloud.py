@@ -18,16 +18,28 @@ def check_point_count(count: int) -> None:
         raise InputError(f"the cloud has {count:,} points; the limit is {MAX_POINTS:,}. Downsample it first")
 
 
+def eight_bit(rgb: np.ndarray) -> np.ndarray:
+    """Colours as uint8. Their range tells their scale, with room for values that overshoot it."""
+    rgb = np.nan_to_num(rgb, posinf=0, neginf=0)
+    darkest, lightest = rgb.min(initial=0), rgb.max(initial=0)
+    if lightest > 400:
+        rgb = rgb // 256
+    elif rgb.dtype.kind == "f" and lightest < 1.5:
+        rgb = (rgb + 1) * 127.5 if darkest < -0.25 else rgb * 255
+    return np.rint(rgb.astype(np.float32)).clip(0, 255).astype(np.uint8)
+
+
 @dataclass(frozen=True, eq=False)
 class Cloud:
     """`xyz` is (N, 3) floating point in metres, `rgb` is (N, 3) uint8 or None. Points that are not finite are dropped.
 
-    float64 is kept, because float32 cannot hold centimetres in a georeferenced frame. Colour may be given as
-    floats from 0 to 1.
+    float64 is kept, because float32 cannot hold centimetres in a georeferenced frame. Colour may also be given
+    in 16 bits, or as floats from 0 or -1 to 1. `usual_up` is the axis that the cloud's file format calls up.
     """
 
     xyz: np.ndarray
     rgb: np.ndarray | None = None
+    usual_up: str = "z"
 
     def __post_init__(self) -> None:
         xyz, rgb = np.asarray(self.xyz), None if self.rgb is None else np.asarray(self.rgb)
@@ -42,9 +54,7 @@ class Cloud:
             finite = np.isfinite(xyz).all(1)
             xyz, rgb = xyz[finite], None if rgb is None else rgb[finite]
         if rgb is not None and rgb.dtype != np.uint8:
-            rgb = np.nan_to_num(rgb)
-            scale = 255 if rgb.dtype.kind == "f" and rgb.max(initial=0) <= 1 else 1
-            rgb = np.rint(rgb * scale).clip(0, 255).astype(np.uint8)
+            rgb = eight_bit(rgb)
         object.__setattr__(self, "xyz", xyz)
         object.__setattr__(self, "rgb", rgb)
 
@@ -53,7 +63,7 @@ class Cloud:
 
     def select(self, which: np.ndarray | slice) -> Cloud:
         """The points that a mask, a list of indices or a slice picks."""
-        return Cloud(self.xyz[which], None if self.rgb is None else self.rgb[which])
+        return Cloud(self.xyz[which], None if self.rgb is None else self.rgb[which], self.usual_up)
 
     def transformed(self, matrix: np.ndarray) -> Cloud:
         """The cloud moved by a (4, 4) rigid transform."""
@@ -62,7 +72,7 @@ class Cloud:
 
     @staticmethod
     def read(path: str | Path) -> Cloud:
-        """Read a PLY, PCD or NPY file."""
+        """Read a cloud, a mesh or a saved scene."""
         from vl3d_ros.sensors.cloud_files import read_cloud  # The one import that points away from geometry.
 
         return read_cloud(Path(path))

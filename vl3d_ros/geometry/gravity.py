@@ -19,9 +19,13 @@ CLOSELY, ROUGHLY = math.radians(4), math.radians(10)
 Z = np.array([0.0, 0.0, 1.0])
 # In an optical frame, for a camera that looks 20 degrees down.
 CAMERA_UP = np.array([0.0, -math.cos(math.radians(20)), -math.sin(math.radians(20))])
-# What it adds to a candidate's score to lie along z, along y as in graphics, along the last revision's up, along
-# CAMERA_UP in a camera's view, or along an axis that the user named; and to have its floor at the frame's origin.
-Z_PRIOR, Y_PRIOR, LAST_PRIOR, CAMERA_PRIOR, NAMED_PRIOR, ORIGIN_PRIOR = 2.4, 1.2, 1.5, 12.0, 12.0, 1.5
+# What it adds to a candidate's score:
+USUAL_PRIOR = 2.4  # to lie along the usual axis,
+SWAP_PRIOR = 1.2  # or along y in place of z, as in graphics;
+LAST_PRIOR = 1.5  # along the last revision's up;
+CAMERA_PRIOR = 12.0  # along CAMERA_UP, in a camera's view;
+NAMED_PRIOR = 12.0  # along an axis that the user named;
+ORIGIN_PRIOR = 1.5  # and to have its floor at the frame's origin.
 # One wall with its furniture can look like a floor. So where z could be up, only a whole room overrules it easily.
 PART_PENALTY = 5.0
 LOWEST_STOREY, HIGHEST_STOREY, HIGHEST_BUILDING = 2.0, 3.8, 40.0
@@ -125,33 +129,33 @@ class Layout:
         return int(np.count_nonzero(np.diff(np.sort(x * 2**20 + y), prepend=np.inf)))
 
 
-def find_up(
-    patches: Patches, camera_view: bool = False, named: np.ndarray | None = None, last: np.ndarray | None = None
-) -> np.ndarray:
-    """The unit vector of up. `named` is the axis that the user says is nearest, and `last` the last revision's up."""
+def find_up(patches: Patches, usual: np.ndarray, named: bool, camera_view: bool, last: np.ndarray | None) -> np.ndarray:
+    """The unit vector of up. It is likely near the axis `usual`, and surely so if the user `named` that axis.
+
+    `last` is the last revision's up.
+    """
     axes = room_axes(patches.normals)
     candidates = np.vstack([axes, -axes])
     walls = np.roll(candidates, 1, axis=0)
-    usual = Z if named is None else named
     # Under a sloping roof, the commonest normals need not include the floor's.
     usual_fits = squareness(patches, usual, ROUGHLY) > 0.75 * max(squareness(patches, axis, ROUGHLY) for axis in axes)
     if usual_fits and (candidates @ usual).max() < PARALLEL:
         candidates, walls = np.vstack([candidates, usual]), np.vstack([walls, _main_wall(patches.normals, usual)])
     scores = []
     for up, wall in zip(candidates, walls, strict=True):
-        if named is not None and up @ named < 0.5:
+        if named and up @ usual < 0.5:
             scores.append(-math.inf)
             continue
         layout = Layout.of(patches, up, wall).lowest_storey()
         score = room_likeness(layout) + (0 if last is None else LAST_PRIOR * (up @ last > PARALLEL))
-        if named is not None:
-            score += NAMED_PRIOR * (up @ named)
+        if named:
+            score += NAMED_PRIOR * (up @ usual)
         elif camera_view:
             score += CAMERA_PRIOR * (up @ CAMERA_UP)
         else:
-            score += Z_PRIOR * max(up[2], 0) ** 2 + Y_PRIOR * up[1] ** 2
+            score += USUAL_PRIOR * max(up @ usual, 0) ** 2 + SWAP_PRIOR * (up @ usual[[0, 2, 1]]) ** 2
             score += ORIGIN_PRIOR * (abs(layout.corner[2]) < 0.05 * layout.size[2])
-            score -= PART_PENALTY * (usual_fits and up[2] < PARALLEL and not layout.is_whole_room)
+            score -= PART_PENALTY * (usual_fits and up @ usual < PARALLEL and not layout.is_whole_room)
         scores.append(score)
     return refined(patches.normals, candidates[np.argmax(scores)])
 

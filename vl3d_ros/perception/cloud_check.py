@@ -45,12 +45,12 @@ class Findings:
 
 
 def take_as_it_is(cloud: Cloud, up: Up | None, units: str | float | None) -> Findings:
-    """What the caller says, with z and metres for what they leave out."""
+    """What the caller says, with the usual up and metres for what they leave out."""
     if not len(cloud):
         raise InputError("the cloud is empty: it has no points, or none that are finite")
     scale = unit_checks.metres_per_unit(units)
     if up is None or isinstance(up, str):
-        return Findings(nearest_axis(to_z_up(up or "z")[2]), NO_TILT, scale)
+        return Findings(nearest_axis(to_z_up(up or cloud.usual_up)[2]), NO_TILT, scale)
     direction = np.asarray(up, float)
     if direction.shape != (3,) or not 0 < (length := np.linalg.norm(direction)) < math.inf:
         raise InputError(f"up must be an axis such as -y, or a direction of three numbers, not {up!r}")
@@ -105,13 +105,12 @@ def check_cloud(
 def _refuse_rounded(xyz: np.ndarray, scale: float) -> None:
     """Map coordinates such as UTM's lose all detail in float32, or in text with six digits."""
     for axis, values in zip("xyz", spread_sample(xyz, 2000).T * scale, strict=True):
-        if (
-            abs(values[0]) > 1e5
-            and len(steps := np.diff(np.unique(values)))
-            and 0.1 < steps.min() < 1e-4 * abs(values[0])
-        ):
+        if abs(values[0]) < 1e5:
+            continue
+        step = np.diff(np.unique(values)).min(initial=math.inf)
+        if 0.1 < step < 1e-4 * abs(values[0]):
             raise InputError(
-                f"the cloud's {axis} is about {values[0]:,.0f} and rounded to steps of {steps.min():.2g} m, as happens "
+                f"the cloud's {axis} is about {values[0]:,.0f} and rounded to steps of {step:.2g} m, as happens "
                 "to UTM coordinates in float32. Export it again in float64, or with an offset subtracted"
             )
 
@@ -128,7 +127,7 @@ def _lack_of_surfaces(patches: Patches) -> str | None:
 
 
 def _levelled(found: Findings, patches: Patches, camera_view: bool, named: bool, last: np.ndarray | None) -> Findings:
-    direction = gravity.find_up(patches, camera_view, found.direction if named else None, last)
+    direction = gravity.find_up(patches, found.direction, named, camera_view, last)
     steady = last is not None and direction @ last > math.cos(STEADY_TILT)
     if last is not None and steady:
         direction = last
@@ -136,13 +135,12 @@ def _levelled(found: Findings, patches: Patches, camera_view: bool, named: bool,
     tilt = tilt_towards(axis, direction)
     angle = math.hypot(*tilt)
     # A scan that is merely bent is left alone. A camera is seldom level, so it needs no such proof.
-    before, after = (
-        gravity.squareness(patches, up, max(angle / 2, SMALL_TILT)) for up in (to_z_up(axis)[2], direction)
-    )
+    tolerance = max(angle / 2, SMALL_TILT)
+    before, after = (gravity.squareness(patches, up, tolerance) for up in (to_z_up(axis)[2], direction))
     is_clear = camera_view or after > (1.15 if angle > 2 * SMALL_TILT else 1.5) * before
     if not steady and (angle < SMALL_TILT or not is_clear):
         tilt = NO_TILT
-    if axis != found.up:
+    if axis != "z" and not named:
         found = found.noting(f"up was found from the cloud to be {axis}; --up sets it")
     if any(tilt):
         found = found.noting(f"the floor is tilted {math.degrees(angle):.0f} degrees from {axis}, and was levelled")

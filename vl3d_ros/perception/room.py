@@ -74,7 +74,7 @@ class Surveyor:
         middle = np.median(some, axis=0)
         if (spread := scale * np.quantile(np.abs(some - middle).max(1), 0.95)) > REACH:
             raise InputError(
-                f"the cloud spans {2 * spread:,.0f} m; the limit is {2 * REACH:.0f}. Is it in metres? If not, set --units"
+                f"the cloud spans {2 * spread:,.0f} m; the limit is {2 * REACH:.0f}. Is it in metres? See --units"
             )
         xyz = torch.from_numpy((cloud.xyz - middle).astype(np.float32, copy=False)).to(self.device)
         xyz = xyz.mul_(scale).clamp_(-REACH, REACH)

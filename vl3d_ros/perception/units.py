@@ -48,7 +48,7 @@ def refuse_wrong_size(layout: Layout) -> None:
     if height < LOWEST_ROOM:
         # A room that was scanned only this high is wide for its height, and its furniture reaches the top.
         low_things = layout.inner & (heights < 0.55 * height)
-        is_whole = layout.closure[1, 2] > 0.6 or low_things.sum() > 0.67 * layout.inner.sum()
+        is_whole = layout.closure[1, 2] > 0.7 or low_things.sum() > 0.67 * layout.inner.sum()
         is_tiny = layout.walls == 4 and layout.size.max() < 1.3
         is_room = layout.walls >= 3 and layout.closure[0, 2] > 0.35 and layout.size.max() < 5 * height
         if is_room and (is_whole or is_tiny):

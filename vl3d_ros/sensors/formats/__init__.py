@@ -1,0 +1,1 @@
+"""One reader for each family of cloud and mesh files."""
