@@ -107,7 +107,7 @@ def _camera_of_list(xyz: np.ndarray) -> Camera | None:
     sideways = steps[:, 0] > steps[:, 1]
     if adjacent.mean() < 0.7 or not 0.3 < sideways.mean() < 0.7:
         return None
-    fx, fy = 1 / float(np.median(steps[sideways, 0])), 1 / float(np.median(steps[~sideways, 1]))
+    fx, fy = 1 / float(steps[sideways, 0].mean()), 1 / float(steps[~sideways, 1].mean())
     width, height = round(float(np.ptp(right)) * fx) + 1, round(float(np.ptp(down)) * fy) + 1
     if width * height > _MOST_PIXELS_A_POINT * len(xyz):
         return None
