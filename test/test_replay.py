@@ -3,6 +3,7 @@ import re
 import shutil
 import subprocess
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -31,13 +32,15 @@ class RedFinder:
     """Boxes the red points, in place of the models, so that the right result is known exactly."""
 
     def perceive(self, cloud, up, previous):
-        return cloud.xyz[(cloud.rgb[:, 0] > 190) & (cloud.xyz[:, 2] > 0.25)]
+        red = cloud.xyz[(cloud.rgb[:, 0] > 190) & (cloud.xyz[:, 2] > 0.25)]
+        return SimpleNamespace(red=red, frame=SimpleNamespace(up="z"))
 
-    def ground(self, red, text, viewer):
+    def ground(self, scene, text, viewer):
+        red = scene.red
         box = replace(CRATE, center=(2, float(red[:, 1].min() + red[:, 1].max()) / 2, 0.4))
         return Grounding(text, Status.FOUND, (Candidate(box, 1.0, "crate", 0),), 1)
 
-    def ask(self, red, text, viewer):
+    def ask(self, scene, text, viewer):
         return Answer(text, "One.")
 
 
