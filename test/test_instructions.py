@@ -54,6 +54,12 @@ TARGETS = [
     "the light blue armchair by the window and near the lamp",
     "the chair. it is next to the door",
     "a chair",
+    "the travel mug",
+    "the smoke detector",
+    'the "espresso tamper"',
+    "the smallest of the chairs",
+    "the chair (the red one)",
+    "the most distant chair",
     "your charging dock",
 ]
 OPENINGS = ["", "Hello, ", "please ", "Hey robot! ", "OK, now ", "Could you please ", "Hi there. I'd like you to "]

@@ -19,6 +19,13 @@ def _any_of(listed: str) -> Pattern:
     return phrases(runs)
 
 
+def _nouns(listed: str) -> Pattern:
+    """With their plurals. A word that is only part of a name, as in "tape_measure", stays free to be a new word."""
+    names = _with_plurals(listed).split()
+    _KNOWN_WORDS.update(names)
+    return phrases([tuple(name.split("_")) for name in names])
+
+
 def _with_plurals(nouns: str) -> str:
     plurals = (re.sub("(?<=[^aeiou])y$", "ie", noun) + "s" for noun in nouns.split())
     hissing = (noun + "es" for noun in nouns.split() if noun.endswith(("s", "x", "ch", "sh", "o")))
@@ -63,18 +70,21 @@ _DEFINITE = either(
 _INDEFINITE = _any_of("a an another some")
 _YOUR = _any_of("your")
 _NUMBER = either(_any_of("one two three four five six seven eight"), word(re.compile(r"\d+(\.\d+)?").fullmatch))
-_RANK = _any_of(lexicon.RANKS)
+_RANK = either(_any_of(lexicon.RANKS), sequence(_any_of("most least"), _any_of(f"distant {lexicon.QUALITIES}")))
 _POSITION = _any_of("left right left_hand right_hand middle center centre central top bottom upper far near")
 _QUALITY = sequence(optional(_any_of("very")), _any_of(_QUALITY_WORDS))
 _QUALITIES = sequence(_QUALITY, repeated(optional(_COMMA), optional(_AND), _QUALITY))
 _ADJECTIVE = either(_QUALITIES, _RANK, _POSITION, _any_of("other same previous only"))
 _ADJECTIVES = repeated(_ADJECTIVE, optional(_COMMA, _ADJECTIVE))
 _ROOM = _any_of(lexicon.ROOMS)
-_SOLID = either(_any_of(" ".join(_THING_WORDS)), word(_is_solid_compound))
-_THING = either(_SOLID, _any_of(_with_plurals(lexicon.SIGNALS)))
+_QUOTE = _any_of('" \u201c \u201d')
+_ANY_WORD = word(str.isalnum)
+_QUOTED_NAME = sequence(_QUOTE, _ANY_WORD, optional(_ANY_WORD), optional(_ANY_WORD), _QUOTE)
+_SOLID = either(_nouns(lexicon.THINGS), word(_is_solid_compound))
+_THING = either(_SOLID, _nouns(lexicon.SIGNALS))
 _NEW_WORD = word(_is_new)
 _COMPOUND = repeated(either(_THING, _ROOM, _any_of(lexicon.PURPOSES), _any_of(lexicon.MATERIALS)))
-_GROUP_OF = sequence(_any_of(_with_plurals(lexicon.GROUPS)), _OF)
+_GROUP_OF = sequence(_nouns(lexicon.GROUPS), _OF)
 _MODIFIERS = sequence(
     optional(_ADJECTIVES, _GROUP_OF),
     _ADJECTIVES,
@@ -88,7 +98,7 @@ _OPEN_MODIFIERS = sequence(optional(_NUMBER), optional(_UP_TO_NEW_WORD), _MODIFI
 _ARTICLE = either(_DEFINITE, _INDEFINITE)
 _ONE = sequence(either(_THE, _any_of("that this")), _ADJECTIVES, _any_of("one"))
 _BARE_THING = sequence(_MODIFIERS, _THING)
-_KNOWN_THING = either(sequence(_ARTICLE, _OPEN_MODIFIERS, _THING), _ONE)
+_KNOWN_THING = either(sequence(_ARTICLE, _OPEN_MODIFIERS, _THING), sequence(_ARTICLE, _ADJECTIVES, _QUOTED_NAME), _ONE)
 _NEW_THING = sequence(either(_any_of("the my our"), _OWNER), _UP_TO_NEW_WORD)
 _THE_ROOM = sequence(_DEFINITE, _ROOM)  # With no adjective: "the second floor" and "the next room" are elsewhere.
 _PRONOUN = _any_of("it them")
@@ -133,6 +143,7 @@ _RELATION = either(
     sequence(_any_of("in inside on by"), _THE_ROOM),
     sequence(_any_of("in on at by"), _PLACE),
     sequence(_any_of("to_the to_my to_your to_its"), _SIDE),
+    _any_of("across_the_room"),
     _BETWEEN,
 )
 _POSTURE = _any_of(
@@ -155,6 +166,7 @@ _QUALIFIER = either(
     sequence(_any_of(", . ;"), _any_of("it_is it's"), either(_PREDICATE, _ONE)),
     sequence(_any_of(", . ;"), _any_of("it_has"), _HAVING),
     sequence(_COMMA, _ONE),
+    sequence(_any_of("("), either(_ONE, _LOCATION, sequence(_ONE, _LOCATION)), _any_of(")")),
 )
 # "From the left" counts a row after "the second chair". Without a rank it would be the side to approach from.
 _COUNTED = sequence(
@@ -165,6 +177,7 @@ NAMED_TARGET = sequence(
         _KNOWN_THING,
         _NEW_THING,
         _COUNTED,
+        sequence(_THE, _RANK, _OF, _KNOWN_THING),
         _THE_ROOM,
         _PRONOUN,
         sequence(_YOUR, _BARE_THING),
@@ -211,7 +224,7 @@ VERB = either(
 OPENING = repeated(_COURTESY, _PAUSE)
 _FAREWELL = _any_of(
     "please pls now right_now right_away first next again thanks thank_you thanks_a_lot thank_you_very_much "
-    "cheers robot will_you would_you could_you can_you if_you_please ok okay"
+    "and_thank_you cheers robot will_you would_you could_you can_you if_you_please ok okay"
 )
 _THANKS = either(_any_of(", . ; ! ?"), _FAREWELL)
 _ENDING = repeated(either(_THANKS, _any_of("for_me")))

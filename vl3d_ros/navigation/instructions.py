@@ -13,6 +13,7 @@ from vl3d_ros.navigation.patterns import Pattern, Sentence, sequence
 from vl3d_ros.requests import check_text
 
 MAX_STEPS = 10
+_ADVICE = 'say only "go to OBJECT", join steps with "then", and put an unusual name in double quotes'
 
 
 class NegatedInstruction(InputError):
@@ -91,4 +92,4 @@ def _refusal(sentence: Sentence, after_verb: set[int]) -> InputError:
             return NoDestination(f'"{sentence.quote(start, end)}" is not a known object; if it is one, say "the"')
     rest = sentence.quote(understood)
     problem = f'"{rest}" is not understood' if rest else f'"{sentence.quote(0)}" is incomplete or not about an object'
-    return UnsupportedInstruction(f'{problem}: say only "go to OBJECT", and join steps with "then"')
+    return UnsupportedInstruction(f"{problem}: {_ADVICE}")

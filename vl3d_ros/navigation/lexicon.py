@@ -5,82 +5,111 @@ are things that take up space. A word that can also give a time, a pace or an or
 """
 
 _FURNITURE = """
-    arm_chair arm_rest armchair armoire armrest backrest bar bassinet beanbag bed bench bookcase bookend bracket
-    buffet bunk bureau cabinet cabinetry caddy carrel chair chaise chaise_longue chaise_lounge chess_set chest
-    closet commode console cot couch counter counter_top countertop cradle credenza crib cubby cubicle cupboard
-    daybed desk desktop divan divider drawer dresser drum_set easel flap foot_rest footboard footrest footstool
-    furniture futon guard hammock hanger hassock headboard headrest hideaway highchair holder hook hutch island
-    lectern leg locker lounger loveseat mattress mount nightlight nightstand organiser organizer ottoman partition
-    pedestal peg pew playpen plinth podium pouf pouffe rack recliner rocker seat sectional separator settee shelf
-    shelves shelving sideboard sofa stand station stool stove_top table table_top tabletop tea_set television_set
-    train_set trolley tv_set unit vanity wardrobe workbench workstation worktop"""
+    arm_chair arm_rest armchair armoire armrest backrest bar barstool bassinet beanbag bed bedframe bedstead bench
+    book_rest bookcase bookend bookshelf bookshelves bracket buffet bunk bureau cabinet cabinetry caddy canopy
+    carrel chair chaise chaise_longue chaise_lounge chess_set chest chesterfield closet commode console cot couch
+    counter counter_top countertop cradle credenza crib cubby cubicle cupboard davenport daybed desk desktop divan
+    divider drawer dresser drum_set easel etagere flap foot_rest footboard footlocker footrest footstool furniture
+    futon guard hammock hanger hassock headboard headrest hideaway highchair holder hook hutch island lectern leg
+    leg_rest locker lounger loveseat mattress mount nightlight nightstand organiser organizer ottoman partition
+    pedestal peg pew ping_pong_table playpen plinth podium pouf pouffe rack recliner riser rocker screen seat
+    seating sectional separator settee shelf shelves shelving sideboard sofa stand station stool storage stove_top
+    table table_top tabletop tallboy tea_set television_set topper train_set trestle trolley tv_set unit vanity
+    wardrobe workbench workstation worktop wrist_rest"""
 _BUILDING = """
-    access_point alcove arch archway balcony banister barrier baseboard beam blind bollard booth ceiling
-    charging_point chimney column curtain dock door door_stop doorframe doorknob doorstop doorway drain drape duct
-    elevator entrance entry entryway escalator exit fence fireplace fixture frame gate grate grille handle handrail
-    hatch hearth hinge hydrant kiosk knob ladder latch ledge lift mantel mantelpiece niche outlet pane panel pillar
-    pipe platform plug pole post power_point power_strip radiator rail railing ramp rod shutter sill skylight socket
-    stage stair staircase stairway stall stepladder switch thermostat tile turnstile vent wall window windowsill"""
+    access_point alcove arch archway awning balcony banister bannister barrier baseboard beam bike_lock blind
+    bollard booth breaker ceiling charging_point chimney cistern column conduit cornice curtain dimmer dock door
+    door_lock door_stop doorframe doorknob doorpost doorstop doorway downpipe drain drape duct elevator entrance
+    entry entryway escalator exit extension_lead facade fence fireplace fixture flue frame fuse gate grate grille
+    gutter handle handrail hatch hearth hinge hydrant intercom jamb keyhole kiosk knob ladder latch ledge letterbox
+    lift mailbox manhole mantel mantelpiece molding moulding niche outlet padlock pane panel paneling pillar pipe
+    platform plug pole porch post power_point power_strip radiator rail railing ramp rod shutter sill skirting
+    skylight socket socket_strip spout stage stair staircase stairway stall step_stool stepladder switch thermostat
+    threshold tile turnstile valance vent wainscot wall wallpaper window windowpane windowsill"""
 _APPLIANCES = """
-    appliance barbecue basin bath bathtub bidet blender boiler burner cleaner conditioner cooker cooktop cooler
-    dehumidifier diffuser dishwasher dispenser disposal drier dryer extinguisher extractor fan faucet filter
-    fountain freezer fridge fryer furnace griddle grill grinder hairdryer heater hob hood hoover humidifier iron
-    juicer kettle lavatory loo machine maker microwave mixer oven percolator processor purifier range refrigerator
-    roomba shower shower_head sink steamer stove stovetop tap toaster toilet tub urinal vacuum warmer washbasin
-    washer"""
+    appliance autoclave barbecue basin bath bathtub bidet blender boiler brewer broiler burner centrifuge chiller
+    cleaner compactor conditioner cooker cooktop cooler crockpot dehumidifier dehydrator diffuser dishwasher
+    dispenser disposal drier drill_press dryer extinguisher extractor fan faucet filter fountain freezer fridge
+    frother fryer furnace garlic_press geyser griddle grill grinder hairdryer heater hob hood hoover hotplate
+    humidifier icebox incubator infuser iron juicer kettle kiln lavatory loo machine maker microwave mixer oven
+    percolator printing_press processor purifier range rangehood refrigerator roaster roomba shower shower_head sink
+    smoker softener spinner steamer sterilizer stove stovetop tap toaster toilet trouser_press tub urinal vacuum
+    vaporizer ventilator warmer washbasin washer"""
 _ELECTRONICS = """
-    adapter adaptor alarm_clock amp amplifier antenna battery bulb cable calculator camcorder camera cassette cd
-    cellphone chandelier charger computer controller copier cord cpu detector device disc disk display drone dvd
-    earbud earphone fire_alarm flash_drive flashlight gamepad hard_drive headphone headset hub ipad iphone joystick
-    keyboard keypad kindle laminator lamp lampshade lantern laptop macbook meter_box mic mice microphone microscope
-    modem monitor mouse oscilloscope pad pc phone photocopier player playstation plotter power_bank power_supply
-    printer projector radio reader receiver recorder register remote remote_control robot router scanner sconce
-    screen sensor server shade shredder smartphone smoke_alarm soundbar speaker stereo subwoofer tablet telephone
-    telescope television telly terminal thermometer torch tower tripod turntable tv typewriter usb_drive webcam wire
-    xbox"""
+    adapter adaptor airpod alarm_clock amp amplifier antenna battery beacon binoculars boombox bulb cable calculator
+    camcorder camera cartridge cassette cd cellphone chandelier charger chromebook circuit_board computer controller
+    copier cord cpu detector device disc disk display dongle drone dvd dvr earbud earphone equalizer extender
+    fire_alarm flash_drive flashlight gadget gamepad gas_meter gauge gopro hard_drive headphone headset hub ipad
+    iphone joystick jukebox keyboard keypad kindle laminator lamp lampshade lantern laptop lens lidar lightbulb
+    macbook mainframe meter_box mic mice microphone microscope modem monitor motherboard mouse mousepad multimeter
+    nintendo oscilloscope pad pager pc pedal phone photocopier player playstation plotter pointer power_bank
+    power_meter power_supply printer projector radio reader receiver record_player recorder reel register remote
+    remote_control repeater robot router scanner sconce screen sensor server shade shredder smartphone smoke_alarm
+    soundbar speaker spotlight stereo stylus subwoofer tablet telephone telescope television telly terminal
+    thermometer toner torch touchpad touchscreen tower tracker trackpad transmitter tripod tuner turntable tv
+    typewriter ultrabook unit usb_drive vcr walkie_talkie webcam wire xbox"""
 _CONTAINERS = """
-    aquarium backpack bag baggage barrel basket bin bottle box briefcase bucket cage can canister carrier cart
-    carton case cask container crate duffel dumpster dustbin envelope flask garbage hamper handbag holdall jar jug
-    keg kennel kit laundry luggage pack package packet pail pallet parcel pouch purse receptacle recycling rubbish
-    rucksack sack safe satchel suitcase tank terrarium thermos tin tote trash tray trunk tube urn vase wallet
-    wastebasket wastebin"""
+    aquarium backpack bag baggage bale barrel basket bin bookbag bottle box briefcase bucket bundle cage can
+    canister capsule cargo carrier cart carton case cask cauldron container cooler crate drum duffel dumpster
+    dustbin envelope flask garbage hamper handbag holdall jar jerrycan jug keg kennel kit knapsack laundry luggage
+    lunchbox mailer organizer pack package packet pail pallet parcel pod pouch punnet purse receptacle recycling
+    rubbish rucksack sack safe satchel schoolbag shipment sleeve suitcase tank terrarium thermos tin toolbox tote
+    trash tray trough trunk tube tupperware urn vase vat vessel vial wallet wastebasket wastebin wrapper ziploc"""
 _KITCHEN = """
-    apple avocado bagel banana beaker beer berry biscuit board bowl bread broccoli burger butter cabbage cake candy
-    carafe carrot cereal cheese chip chocolate chopstick coaster coffee colander cookie corkscrew crockery cucumber
-    cup cutlery cutter decanter dish donut doughnut drainer egg flour food fork french_press fruit glass goblet
-    grape grater groceries juice knife knives ladle lemon lettuce lid lime loaf loaves mango melon milk mill mitt
-    muffin mug napkin nut oil onion opener orange pan pasta peach pear peeler pepper pie pineapple pitcher pizza
-    placemat plate platter pot potato pumpkin rice rolling_pin salad salt sandwich sauce saucepan saucer scale
-    shaker sieve skillet soda soup spatula spice spoon strainer strawberry sugar tomato tongs tumbler utensil
-    vegetable water watermelon whisk wine wok yogurt"""
+    apple avocado bagel baguette banana beaker beer berry beverage biscuit board bowl bread broccoli bun burger
+    butter cabbage cake candy cantaloupe carafe carrot cereal cheese cherry chicken chip chocolate chopstick cleaver
+    cling_film coaster cocktail coffee coke cola colander cookie cookware corkscrew corn cracker crockery croissant
+    cucumber cup cupcake cutlery cutter decanter dish dishware donut doughnut drainer drink egg fig flour food fork
+    french_press fruit garlic glass glassware goblet grape grater groceries ham honey hot_dog hotdog ice_cream jam
+    juice ketchup kiwi knife knives ladle lemon lettuce lid lime loaf loaves mango masher melon milk mill mitt
+    mortar muffin mug mushroom mustard napkin noodle nut oil onion opener orange pan pancake pasta peach pear peeler
+    pepper pestle pie pineapple pitcher pizza placemat plate platter plum pot potato pretzel pumpkin ramekin rice
+    rolling_pin salad salt salt_cellar sandwich sauce saucepan saucer sausage scale scoop shaker sieve silverware
+    skewer skillet snack soda soup spatula spice spoon steak strainer straw strawberry sugar sushi tableware tea
+    teacup teapot teaspoon tin_foil toast tomato tongs trivet tumbler utensil vegetable vinegar waffle water
+    watermelon whisk whiskey wine wok yogurt"""
 _SOFT = """
-    apron bathrobe bedding bedspread belt blanket blouse bolster boot bracelet cap cardigan carpet cloth clothes
-    clothing coat comforter cover cushion doormat dress duvet earring glove goggles hat helmet hoodie jacket jeans
-    jewelry jumper linen mask mat necklace pajamas pants pillow quilt rag robe rug runner sandal scarf scarves sheet
-    shirt shoe shorts skirt slipper sneaker sock spectacles strap suit sunglasses sweater tablecloth tapestry tie
-    towel trainer trousers umbrella uniform vest wristwatch"""
+    apron bandana bathrobe beanie bedding bedspread belt bib blanket blazer blouse bolster bonnet boot bra bracelet
+    cap cape cardigan carpet cloak cloth clothes clothing coat collar comforter costume cover cushion diaper doormat
+    dress duvet earring flannel flip_flop footwear garment glove goggles gown handkerchief harness hat heel helmet
+    hoodie jacket jeans jersey jewelry jumper lanyard leash leggings linen loafer mask mat nappy necklace necktie
+    outfit pajamas pants parka pillow pillowcase poncho pullover pyjamas quilt rag raincoat robe rug runner sandal
+    scarf scarves sham shawl sheepskin sheet shirt shoe shorts skirt slipper sneaker sock spectacles strap suit
+    sunglasses sweater sweatshirt tablecloth tapestry tarp throw tie towel trainer trousers umbrella underwear
+    uniform vest washcloth wig wristwatch"""
 _SMALL = """
-    airer album art artwork ashtray badge banner binder blackboard book booklet brochure broom brush bust calendar
-    candle candlestick canvas card certificate chalkboard chart clip clipboard clothes_horse coin comb comic crayon
-    decoration detergent diary dictionary document drawing duster dustpan eraser figure figurine file flipchart
-    folder freshener globe inhaler journal key keychain label letter lighter logo lotion magazine magnet mail manual
-    map marker medicine menu mirror mop mural newspaper note notebook notepad novel ornament painting paper pattern
-    pen pencil perfume photo photograph picture pill plaque plunger polka_dot portrait poster print protector razor
-    roll ruler sanitiser sanitizer scissors scrubber sculpture shampoo sharpener soap sponge squeegee stapler statue
-    sticker stop_sign stripe tag tape textbook tissue toothbrush toothpaste trophy whiteboard wipes wreath"""
+    airer album art artwork ashtray atlas badge bandage banner bible billboard binder blackboard bleach book booklet
+    bookmark bow brochure broom brush bust button calculator calendar candle candlestick canvas card catalog
+    catalogue certificate chalkboard chart cigarette cleanser clip clipboard clothes_horse coin collage comb comic
+    cookbook cosmetics crayon crucifix decor decoration deodorant detergent diary dictionary diploma document
+    drawing duster dustpan easel eraser figure figurine file flipchart floss flyer fob folder freshener garland gift
+    globe glue hairbrush highlighter hole_punch hourglass incense inhaler ink journal key keychain label leaflet
+    letter light_fitting lighter lipstick logo loofah lotion magazine magnet mail makeup manual map marker matchbox
+    medal medicine menu mirror mobile mop mouthwash mural newspaper note notebook notepad novel ornament painting
+    pamphlet paper paperclip paperweight passport pattern pen pencil perfume photo photograph picture pill pin
+    planner plaque plunger polka_dot portrait postcard poster print protector razor receipt ribbon roll ruler
+    sanitiser sanitizer scissors scraper scrubber sculpture shampoo sharpener shell sketch soap souvenir sponge
+    squeegee stamp staple stapler stationery statue sticker stop_sign stripe swatter syringe tag tape textbook
+    thread ticket tissue toiletries toothbrush toothpaste trophy tweezers vinyl wall_hanging whiteboard wipes wreath
+    yarn"""
 _TOOLS = """
-    accordion anvil axe ball balloon banjo barbell bat bicycle bike block blower board_game brick buggy cane car
-    cello chain chisel clamp club compressor cone conveyor crutch cube cylinder doll dolly drill drum dumbbell
-    engine equipment feeder flute forklift frisbee generator guitar gun hammer harp hoop hose house instrument item
-    kettlebell kite lathe lego mannequin model motor motorcycle mower nail net object organ piano plank pliers pram
-    pump pushchair puzzle racket racquet rake roller rope sander saw saxophone scooter screw screwdriver shaver
-    shovel skateboard ski sled spade spanner spray sprayer sprinkler stick straightener stretcher stroller
-    synthesizer teddy tent thing tire tool toy trampoline treadmill tricycle trimmer truck trumpet tyre ukulele
-    valve van violin vise walker weight wheel wheelbarrow wheelchair wrench"""
+    accordion action_figure airplane anvil axe ball balloon banjo barbell baseball basketball bat bicycle bike block
+    blower board_game boat bolt brick buggy bus cable_tie caliper cane canoe car cello chain chisel clamp clarinet
+    club component compressor cone conveyor crane crowbar crutch cube cylinder dart dice doll doll_house dolly
+    domino drill drum dumbbell dummy dynamo elliptical engine equipment feeder flute football forklift frisbee
+    funnel generator gripper guitar gun gurney hammer harmonica harp hoe hoist hoop hose house instrument item jack
+    jigsaw kayak kettlebell kite lathe lego mallet manipulator mannequin metronome model motor motorbike motorcycle
+    mower nail net oar object organ paddle paint paintbrush piano plane plank pliers plush plushie pram pulley pump
+    punchbag puppet pushchair puzzle racket racquet rake robot_arm roller rope sander saw saxophone scaffold
+    scaffolding scooter screw screwdriver seesaw shaver shears shovel skate skateboard ski sled slide snowboard
+    spade spanner spirit_level spool spray sprayer sprinkler stick straightener stretcher stroller structure
+    surfboard swing synthesizer tambourine tape_measure teddy tent thing tire tool toy tractor trailer trampoline
+    treadmill tricycle trimmer trowel truck trumpet tyre ukulele valve van vehicle violin vise volleyball wagon
+    walker weight welder wheel wheelbarrow wheelchair winch wrench xylophone"""
 _LIVING = """
     animal baby bear bird bonsai bouquet boy bush cacti cactus cat child dinosaur dog duck elephant fern ficus fish
     flower girl hamster herb horse houseplant kitten lady leaf leaves lily log man orchid palm parrot person pet
-    plant planter puppy rabbit rock rose shrub snowman succulent tree tulip turtle woman"""
+    plant planter puppy rabbit rock rose shrub snowman stone succulent tree tulip turtle woman"""
 
 THINGS = " ".join(
     [_FURNITURE, _BUILDING, _APPLIANCES, _ELECTRONICS, _CONTAINERS, _KITCHEN, _SOFT, _SMALL, _TOOLS, _LIVING]
@@ -96,24 +125,25 @@ COLOURS = """
     beige black blue bronze brown burgundy charcoal cream crimson cyan gold golden gray green grey ivory khaki lilac
     magenta maroon navy olive orange pink purple red silver tan teal turquoise violet white yellow"""
 MATERIALS = """
-    aluminium aluminum bamboo brass cardboard ceramic chrome concrete copper cotton fabric foam glass granite
-    leather marble mesh metal metallic oak pine plastic porcelain rattan rubber stainless steel stone velvet walnut
-    wicker wood wooden wool"""
+    acrylic aluminium aluminum bamboo birch brass cardboard ceramic chrome concrete copper cotton denim fabric foam
+    glass granite leather mahogany marble mesh metal metallic oak pine plastic plywood porcelain rattan rubber silk
+    stainless steel stone suede teak velvet walnut wicker wood wooden wool"""
 QUALITIES = """
-    antique big bright broken built_in checkered circular clean clear closed colorful colourful comfortable comfy
-    curved cushioned dark deep digital dirty double electric empty favorite favourite flat fluffy folded framed full
-    giant hard heavy high huge large light little long low main medium messy mini modern narrow new old open oval
-    padded pale patterned plain portable potted rectangular round shallow shiny short shut single slim small soft
-    spare spotted square stacked striped stuffed tall thick thin tidy tiny transparent triangular twin upholstered
-    vintage wide"""
+    antique big bright broken built_in checkered circular clean clear closed cold colorful colourful comfortable
+    comfy cosy cozy curly curved cushioned dark deep digital dirty double dry electric empty fancy favorite
+    favourite flat floral fluffy folded framed full furry fuzzy giant glossy hard heavy high hot huge large light
+    little long low main medium messy mini modern narrow new old open ornate oval padded pale patterned plain
+    portable potted rectangular round rustic shallow shiny short shut single slim small soft spare spotted square
+    stacked striped stuffed sturdy tall thick thin tidy tiny transparent triangular twin upholstered vintage wet
+    wheeled wide wireless wobbly"""
 # What a thing is for, or where it belongs. These come before its noun.
 PURPOSES = """
-    3d air arm back baking bean bedside bulletin changing charging chopping colored coloured computer conference
-    control cooking corner cutting day dining docking dressing drying end exercise filing fire first_aid folding
-    foot front frying game gaming gym hand hanging ironing king l litter measuring medicine mixing mounted music
-    night notice power queen reading rear rocking rowing scratching seater serving sewing shaped shopping side size
-    sized sleeping sliding soccer standing storage swivel t tea tennis throw u vending video walking washing waste
-    watering work writing yoga"""
+    3d air arm back baking base bean bedside bulletin changing charging chopping colored coloured computer
+    conference control cooking corner cutting day dining docking dressing drying end exercise filing fire first_aid
+    folding foot front frying game gaming guide gym hand hanging head ironing king l litter measuring medicine
+    mixing mounted moving music night notice park power queen reading rear rocking rowing scratching seater serving
+    sewing shaped shopping side size sized sleeping sliding soccer standing storage swivel t tea tennis throw top
+    travel u vending video walk_in walking washing waste watering work writing yoga"""
 # These pick one of several.
 RANKS = """
     1st 2nd 3rd 4th 5th 6th bigger biggest brightest closer closest darker darkest farther farthest fifth first
