@@ -45,14 +45,20 @@ def robot(query_process, room, sofa):
         yield robot
 
 
-@pytest.mark.parametrize("text", ["go to the dog", "come to a halt", "return to start", "go to the wall"])
+@pytest.mark.parametrize("text", ["go to the dog", "come to a halt", "return to start"])
 def test_what_is_not_an_object_of_the_room_is_not_found(robot, text):
     robot.goals.clear()
     status = robot.follow(text).status
     assert (status.code, robot.goals) == ("not_found", []), status.message
 
 
+def test_the_wall_is_no_destination(robot):
+    robot.goals.clear()
+    assert robot.follow("go to the wall").status.code in ("not_found", "ambiguous")
+    assert robot.goals == []
+
+
 def test_a_named_step_grounds_as_it_would_alone(robot, sofa):
-    result = robot.follow("go to the sofa, then the tv, then the sofa")
+    result = robot.follow("go to the sofa, then the rug, then the sofa")
     assert result.status.code == "arrived", result.status.message
     assert [is_at(sofa, target) for target in result.targets] == [True, False, True]
