@@ -23,6 +23,7 @@ from vl3d_ros.evaluation.answer_metrics import normalised_match
 from vl3d_ros.evaluation.grounding_metrics import best_iou
 from vl3d_ros.geometry.operators import reference_operators
 from vl3d_ros.models import checkpoint
+from vl3d_ros.models.text import Request
 from vl3d_ros.perception.scene import Scene
 from vl3d_training.synth.rooms import generate_room
 from vl3d_training.synth.writing import open_library, with_texts
@@ -108,7 +109,7 @@ def calibration(engine: Engine, rooms: list[tuple[Scene, list[Case]]]) -> None:
     rows = defaultdict(list)
     for scene, cases in rooms:
         for case in (case for case in cases if not case.answers):
-            ranking = engine.grounder.rank(scene, case.text, case.viewer, case.history)[0]
+            ranking = engine.grounder.rank(scene, Request.of(case.text, scene.in_room(case.viewer), case.history))[0]
             boxes = scene.frame.to_caller(ranking.boxes)
             covered = sum(any(box.iou(truth) >= 0.25 for box in boxes) for truth in case.boxes)
             rows["found"].append((ranking.found, covered > 0))

@@ -16,7 +16,7 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from vl3d_ros.models.liba.scene_graph_parser import parse
+from vl3d_ros.language.scene_graph import parse
 from vl3d_training.language import prevalence, vocabulary
 from vl3d_training.language.ask_inventory import noun_to_check
 from vl3d_training.language.layout import Layout, layout_of

@@ -22,7 +22,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from vl3d_ros.models.liba.scene_graph_parser import parse
+from vl3d_ros.language.scene_graph import parse
 
 TEST_SET_SCENES = {0, 146, 470}
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from vl3d_ros.language.scene_graph import Node, parse
 from vl3d_ros.language.words import TAGS
-from vl3d_ros.models.liba.scene_graph_parser import Node, parse
 
 TARGETS = {
     "the sofa": "sofa",

@@ -16,10 +16,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vl3d_ros import Box, Cloud
-from vl3d_ros.models.liba.scene_graph_parser import parse
+from vl3d_ros.language.colours import NEIGHBOURS, colour_name
+from vl3d_ros.language.scene_graph import parse
 from vl3d_training.kinds import KINDS, UNKNOWN
 from vl3d_training.language import nouns, vocabulary
-from vl3d_training.language.colours import NEIGHBOURS, colour_name
 from vl3d_training.language.questions import generate_questions
 from vl3d_training.language.references import generate_references
 from vl3d_training.room import Room, RoomObject

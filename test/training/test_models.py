@@ -25,7 +25,7 @@ from vl3d_ros.models.liba.liba import LIBA
 from vl3d_ros.models.liba.text_encoder import TextEncoder
 from vl3d_ros.models.objects import Labelled
 from vl3d_ros.models.point_layers import AbstractionConfig as Block
-from vl3d_ros.models.text import Request, tokenise
+from vl3d_ros.models.text import MOST_PHRASES, Request, tokenise
 from vl3d_ros.requests import Viewer
 from vl3d_training.augment import augment
 from vl3d_training.batches import Clouds
@@ -35,7 +35,7 @@ from vl3d_training.synth.rooms import generate_room
 from vl3d_training.tasks.answering import Answering
 from vl3d_training.tasks.detecting import Detecting
 from vl3d_training.tasks.grounding import Grounding
-from vl3d_training.tasks.simulation import mislabelled, with_new_classes
+from vl3d_training.tasks.simulation import mislabelled
 
 DETECTOR = DetectorConfig(
     KINDS,
@@ -93,7 +93,7 @@ def detector(config=DETECTOR):
 def grounder(hub, **changes):
     blocks = tuple(Block(count, 128 / count, 8, (32,)) for count in (128, 64, 32, 16))
     vip = VipConfig(hub["llama"], None, 2, 2)
-    config = LibaConfig(hub["deberta"], 256, (), SamplingConfig("voxel", 512, 128), blocks, 32, 2, 32, vip_llm=vip)
+    config = LibaConfig(hub["deberta"], 256, True, SamplingConfig("voxel", 512, 128), blocks, 32, 2, 32, vip_llm=vip)
     return stirred(LIBA(replace(config, decoder_layers=2, queries=24, **changes)))
 
 
@@ -111,10 +111,9 @@ def outputs(model, rooms, texts):
         return found.boxes, found.scores, found.classes
     detection = detector().detect(points)
     found = model.objects_of(detection) if isinstance(model, ThreeURLLM) else detection.objects
-    objects = Labelled(
-        found.boxes, found.scores, found.colours, found.classes, model.embed_labels(KINDS), 0 * found.scores
-    )
-    said = model.read([Request.of(text, Viewer.at(1, 0, 1) if "left" in text else None, (), ()) for text in texts])
+    match = found.classes[..., :MOST_PHRASES]
+    objects = Labelled(found.boxes, found.scores, found.colours, found.classes, model.embed_labels(KINDS), match)
+    said = model.read([Request.of(text, Viewer.at(1, 0, 1) if "left" in text else None, ()) for text in texts])
     if isinstance(model, LIBA):
         output = model(model.pointnet(points), objects, said)
         return output.layers[-1].boxes, output.layers[-1].roles, output.verdict
@@ -212,20 +211,9 @@ def test_mislabelling_gives_a_share_of_objects_a_lookalikes_class_or_none():
     assert pairs == {(0, 1), (1, 0), (2, 3), (3, 2), *((kind, 4) for kind in range(4))}
 
 
-def test_a_new_class_goes_to_the_boxes_of_the_chosen_texts_targets():
-    torch.manual_seed(0)
-    boxes = torch.tensor([[0.0, 0, 0, 1, 1, 1], [5, 0, 0, 1, 1, 1]]).expand(2, -1, -1)
-    objects = Labelled(
-        boxes, torch.ones(2, 2), boxes[..., :4], torch.ones(2, 2, 1), torch.ones(1, 3), torch.zeros(2, 2)
-    )
-    changed = with_new_classes(objects, torch.eye(3), torch.tensor([2, -1]), boxes[:, 1:])
-    assert changed.classes.argmax(-1).tolist() == [[0, 3], [0, 0]]
-    assert changed.labels[3].tolist() == [0, 0, 1]
-
-
 def test_quotation_marks_are_not_read_but_apostrophes_are():
     text = "What's on 'the smallest box', or on \u201cthe child's bed\u201d?"
-    assert Request.of(text, None, (), ()).text == "what's on the smallest box, or on the child's bed?"
+    assert Request.of(text, None, ()).text == "what's on the smallest box, or on the child's bed?"
 
 
 def edit_config(folder, change):
@@ -245,7 +233,7 @@ def edit_weights(folder, change):
         (lambda f: edit_weights(f, lambda data: data[:-1] + bytes([data[-1] ^ 1])), "checksum"),
         (lambda f: (f / "model.safetensors").unlink(), "No such file"),
         (lambda f: (f / "config.json").write_text("{"), "config.json is damaged"),
-        (lambda f: edit_config(f, lambda c: c.update(format_version=2)), "format version is 2"),
+        (lambda f: edit_config(f, lambda c: c.update(format_version=3)), "format version is 3"),
         (lambda f: edit_config(f, lambda c: c.update(architecture="resnet")), "resnet"),
         (lambda f: edit_config(f, lambda c: c["config"].update(encoder_hidden=8)), "does not fit its config"),
     ],

@@ -12,10 +12,10 @@ from vl3d_training.stages import check_recipe
 def test_the_recipe_is_valid(name):
     recipe = load_recipe(name)
     check_recipe(recipe)
-    assert {stage.task for stage in recipe.stages.values()} == set(checkpoint.ROLES)
+    assert {stage.task for stage in recipe.stages.values()} >= set(checkpoint.ROLES)
 
 
-@pytest.mark.parametrize("role", checkpoint.ROLES)
+@pytest.mark.parametrize("role", checkpoint.ROLES + checkpoint.SHARED_ROLES)
 def test_the_shipped_models_have_the_recipes_sizes(role):
     stored = checkpoint.find(None)[role]
     settings = asdict(stored.config)

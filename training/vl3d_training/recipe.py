@@ -57,7 +57,7 @@ class Augmentation:
 
 @dataclass(frozen=True)
 class Stage:
-    task: Literal["detector", "grounder", "answerer"]
+    task: Literal["detector", "names", "reader", "grounder", "answerer"]
     train: tuple[str, ...]
     """Folders of prepared rooms. "@name" is a set of generated rooms of this recipe."""
     validate: tuple[str, ...] = ()
@@ -96,7 +96,7 @@ class Stage:
             raise InputError("steps or epochs must be set, and not both")
         length = "epochs" if self.steps is None else "steps"
         require_positive(self, length, "rooms", "texts", "points", "accumulate", "validate_every", "save_every")
-        if self.task != "detector" and self.detector is None:
+        if self.task in ("grounder", "answerer") and self.detector is None:
             raise InputError(f"detector must name the checkpoint whose objects the {self.task} reads")
 
 

@@ -11,7 +11,7 @@ import safetensors.torch
 import torch
 from safetensors import SafetensorError, safe_open
 
-from vl3d_ros import InputError
+from vl3d_ros import InputError, files
 from vl3d_ros.models.checkpoint import own_tensors
 
 FORMAT_VERSION = 1
@@ -31,9 +31,9 @@ def save_state(path: Path, model: torch.nn.Module, optimiser: torch.optim.Optimi
     tensors = {f"model/{name}": tensor for name, tensor in own_tensors(model).items()}
     for index, state in optimiser.state_dict()["state"].items():
         tensors |= {f"optimiser/{index}/{name}": tensor for name, tensor in state.items()}
-    draft, metadata = path.with_suffix(".draft"), {"format_version": FORMAT_VERSION, **asdict(progress)}
-    safetensors.torch.save_file({k: v.contiguous() for k, v in tensors.items()}, draft, {"state": json.dumps(metadata)})
-    draft.replace(path)
+    metadata = {"state": json.dumps({"format_version": FORMAT_VERSION, **asdict(progress)})}
+    with files.new_file(path) as draft:
+        safetensors.torch.save_file({name: tensor.contiguous() for name, tensor in tensors.items()}, draft, metadata)
 
 
 def load_state(

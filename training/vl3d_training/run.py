@@ -9,7 +9,7 @@ import torch
 
 from vl3d_ros import InputError, files
 from vl3d_ros.errors import needs_extra
-from vl3d_ros.models.checkpoint import ROLES
+from vl3d_ros.models.checkpoint import ROLES, SHARED_ROLES
 from vl3d_training.recipe import Recipe
 from vl3d_training.stages import check_recipe
 from vl3d_training.synth.writing import open_library, write_rooms
@@ -30,7 +30,7 @@ def make_accelerator(recipe: Recipe) -> Accelerator:
 
 def refuse_other_content(folder: Path) -> None:
     """Training replaces its own earlier result in `folder`, and nothing else."""
-    if others := sorted(path.name for path in folder.glob("[!.]*") if path.name not in ROLES):
+    if others := sorted(path.name for path in folder.glob("[!.]*") if path.name not in ROLES + SHARED_ROLES):
         raise InputError(f"{folder} would be replaced, and it holds {others[0]}, which is no trained model. Move it.")
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -14,14 +13,14 @@ from vl3d_ros.models.checkpoint import ARCHITECTURES, Checkpoint
 from vl3d_ros.schema import from_dict
 from vl3d_training.datasets.store import RoomStore
 from vl3d_training.kinds import KINDS, UNKNOWN
-from vl3d_training.language.nouns import names_of
 from vl3d_training.recipe import Recipe, Stage, merged
 from vl3d_training.tasks.answering import Answering
 from vl3d_training.tasks.detecting import Detecting
 from vl3d_training.tasks.grounding import Grounding
+from vl3d_training.tasks.naming import Naming
 from vl3d_training.tasks.segmenting import Segmenting
 
-TASKS: dict[str, Any] = {"detector": Detecting, "grounder": Grounding, "answerer": Answering}
+TASKS: dict[str, Any] = {"detector": Detecting, "grounder": Grounding, "answerer": Answering, "names": Naming}
 
 
 @dataclass(frozen=True)
@@ -69,12 +68,14 @@ def build_task(recipe: Recipe, name: str) -> Assignment:
     stage = recipe.stages[name]
     init = _open(recipe, stage.init, stage.task)
     architecture, task_type, weights = _choose(name, stage, init.architecture if init else None)
-    detector = None if stage.task == "detector" else _open(recipe, stage.detector, "detector")
+    detector = _open(recipe, stage.detector, "detector") if stage.task in ("grounder", "answerer") else None
     inherited = (asdict(init.config) if init else {}) | _derived(recipe, stage, init, detector)
     torch.manual_seed(recipe.seed)
     model = ARCHITECTURES[architecture][2](_config(name, stage, architecture, inherited))
     if init:
         _start_from(model, init)
+    if stage.task == "names":
+        return Assignment(Naming(model), weights, None)
     if detector is None:
         return Assignment(task_type(model, weights), weights, None)
     extra = (weights,) if stage.task == "answerer" else ()
@@ -93,18 +94,16 @@ def _open(recipe: Recipe, name: str | None, role: str) -> Checkpoint | None:
 def _derived(recipe: Recipe, stage: Stage, init: Checkpoint | None, detector: Checkpoint | None) -> dict[str, Any]:
     """The settings that follow from the data and the detector, unless the recipe gives them."""
     if detector is None:
-        if "classes" in stage.model:
+        if stage.task != "detector" or "classes" in stage.model:
             return {}
         known = init.config.classes if init else KINDS
         return {"classes": (*known, *sorted(RoomStore(recipe.folders(stage.train)).kinds() - {*known}))}
-    derived: dict[str, Any] = {"detector_width": detector.config.width} if stage.task == "answerer" else {}
-    if stage.text == "generated":
-        derived["nouns"] = _nouns(detector.config.classes)
+    derived: dict[str, Any] = {}
+    if stage.task == "answerer" and (init is None or init.config.detector_features):
+        derived["detector_width"] = detector.config.width
+    if init is None:
+        derived["with_reader"] = stage.text == "generated"
     return derived
-
-
-def _nouns(classes: Sequence[str]) -> tuple[str, ...]:
-    return tuple(sorted({name.split()[-1] for kind in classes if kind != UNKNOWN for name in (kind, *names_of(kind))}))
 
 
 def _start_from(model: Any, init: Checkpoint) -> None:

@@ -164,7 +164,8 @@ class Trainer:
 
     def _save_model(self, name: str) -> None:
         if self.accelerator.is_main_process:
+            model, source = self.assignment.task.model, self.assignment.detector
             detector = (
-                self.assignment.detector.digest if self.stage.task == "answerer" and self.assignment.detector else None
+                source.digest if source and self.stage.task == "answerer" and model.config.detector_features else None
             )
-            checkpoint.save(self.assignment.task.model, self.folder / name, detector, self.recipe.half_checkpoints)
+            checkpoint.save(model, self.folder / name, detector, self.recipe.half_checkpoints)

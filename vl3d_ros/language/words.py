@@ -120,6 +120,12 @@ COMPOUNDS = frozenset(
 )
 # Nouns that are verbs at the start of a clause or after "you": "can you", "stand at the door".
 ALSO_VERBS = frozenset("can stand cover place display light switch picture".split())
+# Attributes that count or single out, and so say nothing of how a thing looks.
+COUNTING = frozenset(
+    """one two three four five six seven eight nine ten several many few multiple more most less least much other only
+    same correct first second third fourth fifth last lone single whole entire bigger larger smaller taller shorter
+    longer wider narrower thinner lower higher upper darker lighter brighter outer inner central""".split()
+)
 # Before a noun, these mark it as the one that is wanted.
 WANTED = frozenset("correct target desired".split())
 # A verb and its preposition that together ask for an object: "go to", "look for".

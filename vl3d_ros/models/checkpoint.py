@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import json
-import shutil
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ import safetensors.torch
 from safetensors import SafetensorError
 from torch import Tensor, nn
 
+from vl3d_ros import files
 from vl3d_ros.errors import InputError, ModelError
 from vl3d_ros.geometry.operators import cause
 from vl3d_ros.models.compressor_qa.config import AnswererConfig
@@ -23,15 +23,19 @@ from vl3d_ros.models.liba.config import LibaConfig
 from vl3d_ros.models.liba.liba import LIBA
 from vl3d_ros.models.mask3d.config import Mask3DConfig
 from vl3d_ros.models.mask3d.mask3d import Mask3D
+from vl3d_ros.models.migration import migrated
+from vl3d_ros.models.names import NameMatcher, NamesConfig
 from vl3d_ros.schema import from_dict
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
 STARTER = Path(__file__).resolve().parents[1] / "weights"
 ROLES = ("detector", "grounder", "answerer")
+SHARED_ROLES = ("names",)  # The grounder and the answerer both use these.
 ARCHITECTURES: dict[str, tuple[str, type[Any], type[Any]]] = {
     "3detr": ("detector", DetectorConfig, ThreeDETR),
     "mask3d": ("detector", Mask3DConfig, Mask3D),
+    "names": ("names", NamesConfig, NameMatcher),
     "liba": ("grounder", LibaConfig, LIBA),
     "3ur-llm": ("answerer", AnswererConfig, ThreeURLLM),
 }
@@ -39,7 +43,7 @@ ARCHITECTURES: dict[str, tuple[str, type[Any], type[Any]]] = {
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """`digest` is the SHA-256 of the tensors' file. An answerer records that of the `detector` that it reads."""
+    """`digest` is the SHA-256 of the tensors' file. An answerer that reads a `detector` records that one's."""
 
     folder: Path
     architecture: str
@@ -51,12 +55,12 @@ class Checkpoint:
     def open(folder: Path) -> Checkpoint:
         try:
             stored = json.loads((folder / CONFIG).read_bytes())
-            if stored["format_version"] != FORMAT_VERSION:
-                raise InputError(
-                    f"its format version is {stored['format_version']}; this release reads {FORMAT_VERSION}"
-                )
-            config = from_dict(ARCHITECTURES[stored["architecture"]][1], stored["config"], "config")
-            return Checkpoint(folder, stored["architecture"], config, stored["sha256"], stored["detector_sha256"])
+            version, architecture = stored["format_version"], stored["architecture"]
+            if version not in range(1, FORMAT_VERSION + 1):
+                raise InputError(f"its format version is {version}; this release reads 1 to {FORMAT_VERSION}")
+            settings = migrated(version, architecture, stored["config"])
+            config = from_dict(ARCHITECTURES[architecture][1], settings, "config")
+            return Checkpoint(folder, architecture, config, stored["sha256"], stored["detector_sha256"])
         except (OSError, ValueError, KeyError, TypeError) as error:
             reason = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
             raise ModelError(f"the checkpoint config {folder / CONFIG} is damaged or unreadable: {reason}") from None
@@ -99,21 +103,9 @@ def save(model: Any, folder: Path, detector: str | None = None, half: bool = Fal
         "detector_sha256": detector,
         "config": asdict(model.config),
     }
-    draft = folder.with_name(f".{folder.name}.draft")
-    draft.mkdir(parents=True, exist_ok=True)
-    (draft / WEIGHTS).write_bytes(data)
-    (draft / CONFIG).write_text(json.dumps(described, indent=1) + "\n", encoding="utf-8")
-    swap_in(draft, folder)
-
-
-def swap_in(draft: Path, folder: Path) -> None:
-    """A folder cannot be renamed over a full one, so the old one steps aside until the new one is in place."""
-    old = folder.with_name(f".{folder.name}.old")
-    if folder.exists():
-        shutil.rmtree(old, ignore_errors=True)
-        folder.rename(old)
-    draft.rename(folder)
-    shutil.rmtree(old, ignore_errors=True)
+    with files.new_folder(folder) as draft:
+        (draft / WEIGHTS).write_bytes(data)
+        (draft / CONFIG).write_text(json.dumps(described, indent=1) + "\n", encoding="utf-8")
 
 
 def find(checkpoint: str | Path | None) -> dict[str, Checkpoint]:
@@ -121,7 +113,11 @@ def find(checkpoint: str | Path | None) -> dict[str, Checkpoint]:
     folder = STARTER if checkpoint in (None, "starter") else Path(checkpoint or "").expanduser()
     if not folder.is_dir():
         folder = _download(str(checkpoint))
-    found = [Checkpoint.open(path) for path in (folder, *(folder / role for role in ROLES)) if _holds_model(path)]
+    found = [
+        Checkpoint.open(path)
+        for path in (folder, *(folder / role for role in ROLES + SHARED_ROLES))
+        if _holds_model(path)
+    ]
     if not found:
         raise ModelError(f"{folder} is not a checkpoint: it has no {CONFIG}, nor a folder named {', '.join(ROLES)}")
     return {ARCHITECTURES[model.architecture][0]: model for model in found}
@@ -130,8 +126,8 @@ def find(checkpoint: str | Path | None) -> dict[str, Checkpoint]:
 def with_starter(checkpoint: str | Path | None) -> dict[str, Checkpoint]:
     """The checkpoint's models, and the starter's for any role that it lacks and that fits its detector."""
     own = find(checkpoint)
-    found = own if len(own) == len(ROLES) else find(None) | own
-    if found["answerer"].detector != found["detector"].digest:
+    found = find(None) | own
+    if found["answerer"].detector not in (None, found["detector"].digest):
         if "answerer" in own:
             raise ModelError(
                 f"{own['answerer'].folder} was trained with another detector than {found['detector'].folder}"
@@ -146,9 +142,14 @@ def _holds_model(folder: Path) -> bool:
 
 def _download(name: str) -> Path:
     from huggingface_hub import snapshot_download
+    from huggingface_hub.errors import LocalEntryNotFoundError
 
+    patterns = ["*.json", "*.safetensors"]
     try:
-        return Path(snapshot_download(name, allow_patterns=["*.json", "*.safetensors"]))
+        try:
+            return Path(snapshot_download(name, allow_patterns=patterns, local_files_only=True))
+        except LocalEntryNotFoundError:
+            return Path(snapshot_download(name, allow_patterns=patterns))
     except Exception as error:  # The hub's client passes on whatever its HTTP library raises.
         raise ModelError(
             f"the checkpoint {name} is no folder, and the hub did not supply it ({cause(error)})"

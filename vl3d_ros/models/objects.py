@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor, nn
@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from vl3d_ros.geometry.overlap import corners, shared_extent, volume
 from vl3d_ros.models.layers import Attention, mlp
-from vl3d_ros.models.text import Utterances, masked_mean
+from vl3d_ros.models.text import MOST_PHRASES, Utterances, masked_mean
 
 PAIR_FEATURES = 24
 FAINTEST_SCORE = 0.01
@@ -21,7 +21,8 @@ class Labelled:
     """What a language model is told of the objects for each of Q requests.
 
     `boxes` (Q, K, 6), `scores` (Q, K), `colours` (Q, K, 4) and `classes` (Q, K, C) are as in Objects, and `labels`
-    (C, D) embeds the classes' names. `named` (Q, K) is how likely each object is to be the request's open noun.
+    (C, D) embeds the classes' names. `match` (Q, K, MOST_PHRASES) is the chance that each object is what each noun
+    phrase names, by its names and its photographs. The target's phrase is the first.
     """
 
     boxes: Tensor
@@ -29,12 +30,17 @@ class Labelled:
     colours: Tensor
     classes: Tensor
     labels: Tensor
-    named: Tensor
+    match: Tensor
 
     @staticmethod
     def empty(requests: int, device: torch.device) -> Labelled:
         """No objects, for a model that reads none."""
-        return Labelled(*(torch.zeros(requests, 0, *shape, device=device) for shape in ((6,), (), (4,), (1,), (), ())))
+        shapes = (6,), (), (4,), (1,), (), (MOST_PHRASES,)
+        return Labelled(*(torch.zeros(requests, 0, *shape, device=device) for shape in shapes))
+
+    def unmatched(self) -> Labelled:
+        """As the papers' models read them."""
+        return replace(self, match=torch.zeros_like(self.match))
 
     @property
     def present(self) -> Tensor:
@@ -55,25 +61,28 @@ class ObjectEmbedding(nn.Module):
 
     def forward(self, objects: Labelled, extent: Tensor, said: Utterances, words: Tensor, text: Tensor) -> Tensor:
         """(Q, K, width), from the sentence's raw embeddings `words` (Q, L, D) and its features `text` (Q, L, width)."""
-        scores, named = objects.scores[..., None], objects.named[..., None]
-        certainty = torch.cat([2 * scores, (scores + 0.01).log() / 2, 3 * named, 2 * named.sqrt()], -1)
+        scores, target_match = objects.scores[..., None], objects.match[..., :1]
+        certainty = torch.cat([2 * scores, (scores + 0.01).log() / 2, 3 * target_match, 2 * target_match.sqrt()], -1)
         tokens = self.confidence(certainty.type_as(text))
         if self.label and self.mention:
             words = functional.normalize(words, dim=-1)
-            # The square root lets a second guess be heard.
-            belief, named = (objects.classes * (1 - named)).sqrt().type_as(words), named.sqrt().type_as(words)
-            labels = belief @ objects.labels + named * masked_mean(words, said.open_noun[:, None])
-            # The words that resemble an object's label say what the sentence wants of it, even for a new label.
-            alike = belief @ (objects.labels @ words.mT).relu().square() + named * said.open_noun[:, None]
-            tokens = tokens + self.label(8 * labels) + self.mention((alike * said.tokens.mask[:, None]) @ text)
+            # As far as an object matches a phrase, it goes by that phrase's noun instead of its own names.
+            called = objects.match / objects.match.sum(-1, keepdim=True).clamp(min=1)
+            own_names = objects.classes * (1 - called.sum(-1, keepdim=True)).clamp(min=0)
+            own_names = own_names.sqrt().type_as(words)  # The square root lets a second guess be heard.
+            labels = own_names @ objects.labels + called.type_as(words) @ masked_mean(words, said.nouns)
+            # The words that name an object, or resemble its label, say what the sentence wants of it.
+            resembling = own_names @ (objects.labels @ words.mT).relu().square()
+            about = (resembling + objects.match.type_as(words) @ said.nouns.type_as(words)) * said.tokens.mask[:, None]
+            tokens = tokens + self.label(8 * labels) + self.mention(about @ text)
         if self.colour:
-            tokens = tokens + self.colour(_colour_features(objects.colours).type_as(text))
+            tokens = tokens + self.colour(colour_features(objects.colours).type_as(text))
         if self.position:
             tokens = tokens + self.position(place_features(objects.boxes, extent, said.viewer).type_as(text))
         return tokens
 
 
-def _colour_features(colours: Tensor) -> Tensor:
+def colour_features(colours: Tensor) -> Tensor:
     rgb, known = colours.split((3, 1), -1)
     darkest, lightest = rgb.aminmax(dim=-1, keepdim=True)
     hue, saturation = 8 * (rgb / (rgb.sum(-1, keepdim=True) + 0.05) - 1 / 3), (lightest - darkest) / (lightest + 0.05)

@@ -13,10 +13,12 @@ from vl3d_ros.models.device import quick_dtype
 from vl3d_ros.models.graphs import Graphed, map_tensors
 from vl3d_ros.models.inference import for_inference, inference, is_small, one_thread
 from vl3d_ros.models.objects import Labelled
-from vl3d_ros.models.text import Request
+from vl3d_ros.models.text import MOST_PHRASES, Request
 from vl3d_ros.perception.scene import Scene
 from vl3d_ros.reasoning.inputs import labelled
 from vl3d_ros.reasoning.interfaces import Looks
+from vl3d_ros.reasoning.matching import PhraseMatcher
+from vl3d_ros.reasoning.shared import starter_names
 from vl3d_ros.requests import Turn, Viewer
 from vl3d_ros.results import Answer
 
@@ -26,7 +28,8 @@ class ThreeURLLMAnswerer:
         self, model: ThreeURLLM, classes: tuple[str, ...], device: torch.device, looks: Looks | None = None
     ) -> None:
         """`classes` are those of the detector, whose raw queries the paper's form reads in place of the map."""
-        self.device, self.dtype, self._classes, self._looks = device, quick_dtype(device), classes, looks
+        self.device, self.dtype, self._classes = device, quick_dtype(device), classes
+        self._match = PhraseMatcher(starter_names(device), looks)
         self.model = for_inference(model, device, self.dtype)
         self._small = device.type == "cpu" and is_small(model)
         self._embed_labels = lru_cache(8)(model.embed_labels)
@@ -34,17 +37,20 @@ class ThreeURLLMAnswerer:
 
     def answer(self, scene: Scene, text: str, viewer: Viewer | None, history: Sequence[Turn]) -> Answer:
         model, config = self.model, self.model.config
-        request = Request.of(text, scene.in_room(viewer), history, config.nouns)
+        request = Request.of(text, scene.in_room(viewer), history, is_question=True)
         notes: tuple[str, ...] = ()
         with inference(self.device, self.dtype):
             features = scene.memo(self, lambda: model.features_of(scene.detected.detection))
             if config.distinct:
-                features = replace(features, objects=scene.tensors.features)
-                objects, notes = labelled(scene, self._embed_labels(scene.tensors.labels), request.noun, self._looks)
+                view, match = scene.tensors, self._match(scene, request.phrases).chances
+                features = replace(features, objects=view.features)
+                objects = labelled(
+                    view, self._embed_labels(view.labels), match, torch.arange(len(match), device=self.device)
+                )
             else:
-                request, raw = replace(request, open_noun=None), scene.detected.detection.queries
-                labels = self._embed_labels(self._classes)
-                objects = Labelled(raw.boxes, raw.scores, raw.colours, raw.classes, labels, 0 * raw.scores)
+                raw, labels = scene.detected.detection.queries, self._embed_labels(self._classes)
+                match = raw.scores.new_zeros(*raw.scores.shape, MOST_PHRASES)
+                objects = Labelled(raw.boxes, raw.scores, raw.colours, raw.classes, labels, match)
             said = map_tensors(lambda tensor: tensor.to(self.device), model.read([request]))
             with one_thread(self._small):
                 compressed = self._compress(features, objects, said)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from vl3d_ros.language.inflection import tidy
 from vl3d_training.language import facts, nouns, vocabulary
 from vl3d_training.language import question_phrases as phrases
 from vl3d_training.language.ask_places import whereabouts
@@ -18,7 +19,6 @@ from vl3d_training.language.asking import (
 from vl3d_training.language.describe import single_out
 from vl3d_training.language.sentences import Sentence
 from vl3d_training.language.speaker import Speaker
-from vl3d_training.language.wording import tidy
 from vl3d_training.room import Question
 
 _SHAPE_VARIANTS = {"round": ("circular", "circle"), "rectangular": ("rectangle",), "l-shaped": ("l shaped", "l shape")}

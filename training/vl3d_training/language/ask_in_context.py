@@ -6,13 +6,13 @@ import math
 from dataclasses import replace
 
 from vl3d_ros import Turn
+from vl3d_ros.language.inflection import tidy
 from vl3d_training.language import nouns, views
 from vl3d_training.language import question_phrases as phrases
 from vl3d_training.language.ask_inventory import existence_slots, noun_to_check, noun_to_count
 from vl3d_training.language.ask_places import naming, things_that_are, where_is
 from vl3d_training.language.asking import any_subject, colour_answers, counted, question, yes_or_no
 from vl3d_training.language.speaker import Speaker, bearing
-from vl3d_training.language.wording import tidy
 from vl3d_training.room import Question
 
 Pose = tuple[float, float, float]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from vl3d_ros.language.inflection import listed, number_word, tidy
 from vl3d_training.kinds import ROOM_KINDS
 from vl3d_training.language import facts, nouns, vocabulary
 from vl3d_training.language import question_phrases as phrases
@@ -20,7 +21,6 @@ from vl3d_training.language.asking import (
 from vl3d_training.language.layout import Layout
 from vl3d_training.language.prevalence import PREVALENCE
 from vl3d_training.language.speaker import Speaker
-from vl3d_training.language.wording import listed, number_word, tidy
 from vl3d_training.room import Question
 
 _UNSEEN_PREVALENCE = 0.01

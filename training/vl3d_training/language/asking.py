@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from vl3d_ros.language.colours import VARIANTS
+from vl3d_ros.language.inflection import number_word
 from vl3d_training.language import facts, nouns, question_phrases, vocabulary
-from vl3d_training.language.colours import VARIANTS
 from vl3d_training.language.describe import single_out, with_surroundings
 from vl3d_training.language.facts import Fact
 from vl3d_training.language.layout import Layout
 from vl3d_training.language.sentences import Sentence
 from vl3d_training.language.speaker import Speaker
-from vl3d_training.language.wording import number_word
 from vl3d_training.room import Question
 
 _FAMILIES = "closest|closest|near|near|on|at|corner|side|size|under|above|holds|farthest|colour|colour"

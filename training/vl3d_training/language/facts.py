@@ -10,10 +10,10 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from vl3d_ros.language.inflection import number_word
 from vl3d_training.language import nouns, phrases, vocabulary
 from vl3d_training.language.layout import Layout
 from vl3d_training.language.speaker import Speaker
-from vl3d_training.language.wording import number_word
 
 DISTANCE_MARGIN = 0.35
 

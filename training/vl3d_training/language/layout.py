@@ -14,8 +14,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from vl3d_ros.language.colours import brightness, colour_name, could_be_called
 from vl3d_training.language import nouns, vocabulary
-from vl3d_training.language.colours import brightness, colour_name, could_be_called
 from vl3d_training.room import Room
 
 Point = tuple[float, float]

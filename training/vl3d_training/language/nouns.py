@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from functools import cache, lru_cache
 
+from vl3d_ros.language.inflection import indefinite, is_countable, is_plural, plural
 from vl3d_training.language import vocabulary
+from vl3d_training.language.things import THINGS
+
+__all__ = ["indefinite", "is_countable", "is_plural", "plural"]
 
 Weights = dict[str, float]
 
@@ -16,6 +19,12 @@ def _weights(entry: str) -> Weights:
 
 
 _WORDS = {kind: _weights(entry) for kind, entry in vocabulary.WORDS.items()}
+_THING_WORDS = {
+    kind: dict.fromkeys(thing.broader, 1.0) | dict.fromkeys(thing.names, 3.0) | {kind: 8.0}
+    for kind, thing in THINGS.items()
+}
+for _kind, _words in _THING_WORDS.items():
+    _words |= {word: 4.0 for word in _words if word in _WORDS}  # People often just say "table" of an end table.
 
 
 @lru_cache(maxsize=4096)
@@ -51,8 +60,9 @@ def word_weights(kind: str, name: str, room_kind: str | None = None) -> Weights:
     """How often each word is used for an object that `identify` has named. The result is shared: do not change it."""
     if not kind:
         return {}
-    words = _WORDS.get(kind, {kind: 6.0}) | _weights(vocabulary.ROOM_WORDS.get((room_kind or "", kind), ""))
-    if kind not in _WORDS and kinds_of(head := kind.split()[-1]):
+    words = _WORDS.get(kind) or _THING_WORDS.get(kind, {kind: 6.0})
+    words = words | _weights(vocabulary.ROOM_WORDS.get((room_kind or "", kind), ""))
+    if kind not in _WORDS and kind not in THINGS and kinds_of(head := kind.split()[-1]):
         words[head] = 0.5  # A high chair is a chair.
     if name not in words:
         words[name] = sum(words.values()) * 0.4
@@ -71,27 +81,10 @@ def synonyms(kind: str) -> Weights:
     return {word: weight for word, weight in _WORDS[kind].items() if kinds_of(word) == kinds_of(kind)}
 
 
-def is_plural(word: str) -> bool:
-    head = word.partition(" of ")[0]
-    return head.endswith("s") and not head.endswith(("ss", "us"))
-
-
-def plural(word: str) -> str:
-    head, of, rest = word.partition(" of ")
-    if word in vocabulary.IRREGULAR_PLURALS:
-        return vocabulary.IRREGULAR_PLURALS[word]
-    if is_plural(word) or word in vocabulary.UNCOUNTABLE:
-        return word
-    for pattern, ending in ((r"(?<=l)f$", "ves"), (r"(?<=[^aeiou])y$", "ies"), (r"(?<=[sx])$|(?<=[cs]h)$", "es")):
-        if re.search(pattern, head):
-            return re.sub(pattern, ending, head) + of + rest
-    return head + "s" + of + rest
-
-
-def is_countable(word: str) -> bool:
-    return not is_plural(word) and word not in vocabulary.UNCOUNTABLE
-
-
-def indefinite(word: str, adjectives: str = "") -> str:
-    """ "a red chair", "some shoes"."""
-    return " ".join(filter(None, ("a" if is_countable(word) else "some", adjectives, word)))
+@cache
+def every_kinds_words() -> dict[str, Weights]:
+    """The words for each class in any room, and for each other thing."""
+    words = {kind: dict(weights) for kind, weights in (_WORDS | _THING_WORDS).items()}
+    for (_, kind), entry in vocabulary.ROOM_WORDS.items():
+        words[kind] |= _weights(entry)
+    return words

@@ -8,8 +8,9 @@ from dataclasses import replace
 from functools import partial
 
 from vl3d_ros import Turn
+from vl3d_ros.language.colours import NEIGHBOURS
+from vl3d_ros.language.inflection import tidy
 from vl3d_training.language import facts, nouns, phrases, vocabulary
-from vl3d_training.language.colours import NEIGHBOURS
 from vl3d_training.language.describe import (
     FINDERS,
     Description,
@@ -22,7 +23,7 @@ from vl3d_training.language.facts import Fact
 from vl3d_training.language.layout import layout_of
 from vl3d_training.language.sentences import Sentence
 from vl3d_training.language.speaker import Speaker, utterances
-from vl3d_training.language.wording import as_typed, tidy
+from vl3d_training.language.wording import as_typed
 from vl3d_training.room import Reference, Room
 
 _Makers = dict[Callable[[Speaker], Reference | None], float]

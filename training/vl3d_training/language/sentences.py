@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from vl3d_ros.language.inflection import number_word
 from vl3d_training.language import nouns, phrases
 from vl3d_training.language.facts import Fact
 from vl3d_training.language.speaker import Speaker
-from vl3d_training.language.wording import number_word
 
 _SINGULAR = {"it": "it", "is": "is", "has": "has", "this": "this", "them": "it"}
 _PLURAL = {"it": "they", "is": "are", "has": "have", "this": "these", "them": "them"}

@@ -103,8 +103,6 @@ ROOM_WORDS = {
 ANSWER_WORDS = {"office chair": "chair", "kitchen cabinet": "cabinet", "sofa": "couch"}
 
 UNNAMED = _set("object, objects, wall, floor, ceiling, unknown, other, others, otherfurniture, otherprop")
-UNCOUNTABLE = _set("toilet paper, luggage, clothing, laundry, artwork, footwear, firewood, bread, furniture, bedding")
-IRREGULAR_PLURALS = {"person": "people", "mouse": "mice", "toilet paper": "toilet paper rolls"}
 
 # One of these in the room makes it unsafe to say that another of the same group is absent.
 LOOKALIKES = tuple(
@@ -119,6 +117,30 @@ LOOKALIKES = tuple(
             "bag, backpack, suitcase",
             "washing machine, dishwasher",
             "counter, kitchen cabinet",
+        ),
+    )
+)
+# People now and then call one of a group by another's name.
+MISTAKEN_FOR = tuple(
+    map(
+        _set,
+        (
+            "sofa, armchair, bench",
+            "chair, stool, bench",
+            "shelf, cabinet, dresser, wardrobe, tv stand, file cabinet",
+            "nightstand, end table, table, coffee table",
+            "counter, table, desk",
+            "bathtub, shower",
+            "door, door frame",
+            "window, curtain",
+            "picture, map, sign, banner, calendar",
+            "whiteboard, bulletin board",
+            "box, storage bin, basket",
+            "trash can, bucket, basket, storage bin",
+            "book, magazine, notebook, binder",
+            "towel, blanket, clothes",
+            "laptop, monitor, computer tower",
+            "washing machine, dryer",
         ),
     )
 )

@@ -8,16 +8,13 @@ from __future__ import annotations
 
 import random
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
+
+from vl3d_ros.language.inflection import tidy
 
 _Branches = list[list["str | _Branches"]]
 
-_UNITS = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
-    "eighteen nineteen twenty"
-).split()
-_ARTICLE = re.compile(r"\ba (?=[aeiou]|l-shaped)(?!uni|ute|one)")
 _SENTENCE_START = re.compile(r"(^|[.?!] )[a-z]|\bi\b")
 _TYPO_SHARE = 0.05
 
@@ -49,25 +46,11 @@ def expand(template: str, rng: random.Random, **slots: str) -> str:
     return _choose(_compiled(template), rng).format_map(slots)
 
 
-def number_word(count: int) -> str:
-    return _UNITS[count] if count < len(_UNITS) else str(count)
-
-
-def listed(items: Sequence[str]) -> str:
-    """ "a, b and c"."""
-    return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
-
-
-def tidy(text: str) -> str:
-    """Single spaces, and "an" before a vowel."""
-    return _ARTICLE.sub("an ", " ".join(text.split()))
-
-
 def as_typed(text: str, rng: random.Random, capitals: float = 0.35) -> str:
     """A lower-case text as someone might type it. `capitals` is the share that gets its capital letters."""
     text = tidy(text)
     if rng.random() < _TYPO_SHARE:
-        text = _with_typo(text, rng)
+        text = with_typo(text, rng)
     roll = rng.random()
     if roll < 0.1:
         text = text.rstrip(".?")
@@ -81,7 +64,7 @@ def as_typed(text: str, rng: random.Random, capitals: float = 0.35) -> str:
     return text.upper() if roll > 0.985 else text.title() if roll > 0.975 else text
 
 
-def _with_typo(text: str, rng: random.Random) -> str:
+def with_typo(text: str, rng: random.Random) -> str:
     """One letter dropped, doubled or swapped, inside a word that is long enough to survive it."""
     long_words = list(re.finditer(r"[a-z]{5,}", text))
     if not long_words:

@@ -6,6 +6,7 @@ half_checkpoints: true
 generated:
   first: {rooms: 8460, seed: 1000000}
   second: {rooms: 3000, seed: 2000000}
+  layouts: {rooms: 800, seed: 3000000}
   validation: {rooms: 60, seed: 900000}
 
 stages:
@@ -18,6 +19,15 @@ stages:
     points: 32768
     augmentation: {askew_share: 0.1, stretch: 0.07, colour_gain: 0.25}
     optimiser: {lr: 3.0e-3}
+
+  names:
+    task: names
+    train: ["@layouts"]
+    steps: 1200
+    rooms: 1
+    points: 256
+    augmentation: null
+    optimiser: {lr: 3.0e-3, weight_decay: 0.1}
 
   # Each language model first learns from simulated objects, which is quick, at a rate that the next stage lowers.
   liba:
@@ -73,4 +83,5 @@ stages:
     task: answerer
     init: "@spelling"
     steps: 2550
-    loss: {spelling: 0.3, blind_share: 0.7}
+    model: {detector_features: false}
+    loss: {spelling: 0.3}

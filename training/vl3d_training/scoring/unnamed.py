@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from vl3d_ros.language.phrases import tokenise
+from vl3d_ros.language.scene_graph import parse
 from vl3d_ros.language.words import Tag
-from vl3d_ros.models.liba.scene_graph_parser import parse
 
 _CLUES = {(True, False): "Att only", (False, True): "Rel only", (True, True): "Att+Rel", (False, False): "No clue"}
 

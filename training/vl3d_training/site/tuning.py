@@ -70,7 +70,7 @@ def fine_tune(site: Path, prepared: Prepared, start: str, overrides: Sequence[st
 def _models(start: str) -> dict[str, checkpoint.Checkpoint]:
     """A model that the checkpoint lacks is the starter's."""
     own = checkpoint.find(start)
-    return own if len(own) == len(checkpoint.ROLES) else checkpoint.find(None) | own
+    return checkpoint.find(None) | own
 
 
 def _digest(*values: object) -> str:

@@ -15,12 +15,11 @@ from vl3d_ros.models.detector.outputs import Objects
 from vl3d_ros.models.graphs import map_tensors
 from vl3d_ros.models.text import Request, Tokens, Utterances, tokenise
 from vl3d_training.batches import Clouds, box_rows, padded
-from vl3d_training.kinds import UNKNOWN
 from vl3d_training.language.questions import generate_questions
 from vl3d_training.losses.matching import match, weighted
 from vl3d_training.recipe import Stage
 from vl3d_training.room import Room
-from vl3d_training.tasks.reading import Collator, Reading, bearers_of
+from vl3d_training.tasks.reading import Collator, Reading, nouns_of
 
 SAME_OBJECT_IOU = 0.15
 
@@ -36,6 +35,7 @@ class AnsweringBatch:
     boxes: Tensor
     evidence: Tensor
     known: Tensor
+    nouns: tuple[str, ...]
     bearers: Tensor
     simulated: Objects | None
 
@@ -45,12 +45,12 @@ class AnsweringCollator(Collator):
         generated = self.stage.text == "generated"
         pairs = [(index, question) for index, room in enumerate(rooms) for question in room.questions]
         pairs = self.generate(generate_questions, rooms, rng) if generated else pairs
-        requests = [Request.of(q.text, q.viewer, q.history, self.config.nouns) for _, q in pairs]
+        requests = [Request.of(q.text, q.viewer, q.history, is_question=True) for _, q in pairs]
         # A generated question lists its canonical answer first. People's answers all count the same.
         answers = [q.answers[0] if generated else rng.choice(q.answers) for _, q in pairs]
         boxes, meant = padded([box_rows(room) for room in rooms], 0), [q.evidence or () for _, q in pairs]
         bearers = [
-            bearers_of(request, rooms[index], [i for i in some if rooms[index].objects[i].kind == UNKNOWN])
+            box_rows(rooms[index])[[i for i in some if rooms[index].objects[i].name == request.phrases[0].noun]]
             for request, (index, _), some in zip(requests, pairs, meant, strict=True)
         ]
         return AnsweringBatch(
@@ -61,6 +61,7 @@ class AnsweringCollator(Collator):
             boxes,
             torch.tensor([[i in some for i in range(boxes.shape[1])] for some in meant]),
             torch.tensor([question.evidence is not None for _, question in pairs]),
+            nouns_of(requests),
             padded(bearers, 0),
             self.simulate(rooms, rng),
         )
@@ -83,7 +84,7 @@ class Answering(Reading):
         with torch.no_grad():
             detection = self.detect(batch.clouds.points(), batch.simulated)
             found = self.model.objects_of(detection)
-            objects = self.labelled(found, batch.rooms, batch.said.open_noun, batch.bearers)
+            objects = self.labelled(found, batch.rooms, batch.nouns, batch.bearers)
             scene = map_tensors(lambda tensor: tensor[batch.rooms], self.model.features_of(detection))
             if self.training:
                 sighted = torch.rand_like(scene.extent[:, :1, :1]) >= self.weights["blind_share"]

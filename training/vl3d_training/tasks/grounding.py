@@ -15,30 +15,25 @@ from vl3d_ros.geometry.sampling import gather
 from vl3d_ros.language.nouns import EVERYDAY_NOUNS
 from vl3d_ros.models.detector.outputs import Objects, with_boxes
 from vl3d_ros.models.graphs import map_tensors
-from vl3d_ros.models.liba.scene_graph_parser import parse
 from vl3d_ros.models.liba.sentences import Sentences
 from vl3d_ros.models.objects import Labelled
 from vl3d_ros.models.text import Request, Tokens, tokenise
 from vl3d_training.batches import Clouds, box_rows, padded
+from vl3d_training.kinds import UNKNOWN
 from vl3d_training.language.references import generate_references
 from vl3d_training.losses.grounding import RIGHT_IOU, Referents, grounding_losses
 from vl3d_training.losses.matching import weighted
 from vl3d_training.recipe import Stage
 from vl3d_training.room import Room
-from vl3d_training.tasks.reading import Collator, Reading, bearers_of
-from vl3d_training.tasks.simulation import with_new_classes
+from vl3d_training.tasks.reading import Collator, Reading, nouns_of
 
 NAME_TOKENS = 3
 RENAMED_SHARE = 0.1
-NEW_CLASS_SHARE = 0.3  # Of the renamed. Without colour it is all of them, as nothing else could tell the object.
 
 
 @dataclass(frozen=True)
 class GroundingBatch:
-    """`rooms` (Q,) is each sentence's row of `clouds`, and `given` (B, K, 6) has the rooms' true boxes.
-
-    `new_classes` (Q,) is the noun of EVERYDAY_NOUNS that the detector is to call the target's kind, or -1.
-    """
+    """`rooms` (Q,) is each sentence's row of `clouds`, and `given` (B, K, 6) has the rooms' true boxes."""
 
     clouds: Clouds
     rooms: Tensor
@@ -46,7 +41,7 @@ class GroundingBatch:
     truth: Referents
     names: Tokens | None
     bearers: Tensor
-    new_classes: Tensor
+    nouns: tuple[str, ...]
     given: Tensor
     simulated: Objects | None
 
@@ -63,17 +58,17 @@ class GroundingCollator(Collator):
             boxes.append(true_boxes[index][involved])
             roles.append(np.array([[i in group for group in groups] for i in involved], bool).reshape(-1, 3))
             names.append(" " + (rooms[index].objects[groups[1][0]].name if groups[1] else "nothing"))
-        requests, bearers, new_classes = [], [], []
+        requests, bearers = [], []
         for index, reference in pairs:
-            text, new_class = reference.text, -1
-            if generated and rng.random() < RENAMED_SHARE:
-                noun = rng.randrange(len(EVERYDAY_NOUNS))
-                text = _renamed(text, EVERYDAY_NOUNS[noun], self.config.nouns)
-                if text != reference.text and (rooms[index].cloud.rgb is None or rng.random() < NEW_CLASS_SHARE):
-                    new_class = noun
-            new_classes.append(new_class)
-            requests.append(Request.of(text, reference.viewer, reference.history, self.config.nouns))
-            bearers.append(bearers_of(requests[-1], rooms[index], reference.peers + reference.targets))
+            request = Request.of(reference.text, reference.viewer, reference.history)
+            target, meant = request.phrases[0], sorted({*reference.peers, *reference.targets})
+            renamed = generated and target.is_named and rng.random() < RENAMED_SHARE
+            if renamed:  # As people call things by names that are no class.
+                text = reference.text.lower().replace(target.noun, rng.choice(EVERYDAY_NOUNS))
+                request = Request.of(text, reference.viewer, reference.history)
+            unlabelled = [i for i in meant if generated and rooms[index].objects[i].kind == UNKNOWN]
+            requests.append(request)
+            bearers.append(true_boxes[index][meant if renamed else unlabelled])
         plural = torch.tensor([reference.plural for _, reference in pairs])
         llm = self.read.llm_tokenizer
         return GroundingBatch(
@@ -83,20 +78,13 @@ class GroundingCollator(Collator):
             Referents(padded(boxes, 1), padded(roles, False), plural, torch.full_like(plural, generated)),
             None if llm is None else tokenise(llm, names, NAME_TOKENS, special=False, pad_to=NAME_TOKENS),
             padded(bearers, 0),
-            torch.tensor(new_classes),
+            nouns_of(requests),
             padded(true_boxes, 0),
             self.simulate(rooms, rng),
         )
 
 
-def _renamed(text: str, other: str, nouns: tuple[str, ...]) -> str:
-    """The sentence with its target called by some other noun, as people call things by names that are no class."""
-    start, end = parse(text).nodes[0].head
-    return text.replace(text[start:end], other) if Request.of(other, None, (), nouns).noun else text
-
-
 class Grounding(Reading):
-    new_labels: Tensor
     WEIGHTS: ClassVar[dict[str, float]] = {
         **{"target": 0.6, "ranking": 1.0, "roles": 0.3, "verdict": 0.3, "attributes": 0.15},
         **{"centre": 0.5, "size": 0.2, "giou": 0.5, "proposal": 0.05, "seeds": 0.3},
@@ -105,8 +93,7 @@ class Grounding(Reading):
 
     def __init__(self, model: Any, detector: Any, stage: Stage) -> None:
         super().__init__(model, detector, stage)
-        self.given_boxes, self.generated = stage.given_boxes, stage.text == "generated"
-        self.register_buffer("new_labels", model.embed_labels(EVERYDAY_NOUNS), persistent=False)
+        self.given_boxes = stage.given_boxes
         self.collate = GroundingCollator(model.read, model.config, detector.config, stage)
 
     def forward(self, batch: GroundingBatch) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
@@ -116,9 +103,7 @@ class Grounding(Reading):
             with torch.no_grad():
                 found = self.detect(points, batch.simulated).objects
                 found = with_boxes(found, batch.given) if self.given_boxes else found
-                objects = self.labelled(found, batch.rooms, batch.sentences.said.open_noun, batch.bearers)
-                if self.generated:
-                    objects = with_new_classes(objects, self.new_labels, batch.new_classes, batch.bearers)
+                objects = self.labelled(found, batch.rooms, batch.nouns, batch.bearers)
         pyramid = map_tensors(lambda tensor: tensor.index_select(0, batch.rooms), self.model.pointnet(points))
         output = self.model(pyramid, objects, batch.sentences, batch.names)
         losses = grounding_losses(output, self.model.alignment, batch.sentences, truth, pyramid.xyz, batch.rooms)

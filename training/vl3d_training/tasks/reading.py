@@ -1,4 +1,4 @@
-"""What training the grounder and the answerer share: a frozen detector, and a stand-in for the image-text model."""
+"""What training the grounder and the answerer share: a frozen detector, and the match of its objects to the words."""
 
 from __future__ import annotations
 
@@ -7,15 +7,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from vl3d_ros.geometry.sampling import Points
+from vl3d_ros.models import checkpoint
 from vl3d_ros.models.detector.outputs import Detection, Objects
 from vl3d_ros.models.objects import Labelled
-from vl3d_ros.models.text import Request
-from vl3d_training.batches import box_rows
+from vl3d_ros.models.text import MOST_PHRASES, Request
 from vl3d_training.recipe import Stage
 from vl3d_training.room import Question, Reference, Room
 from vl3d_training.tasks.simulation import mislabelled, on_bearers, simulated_objects
@@ -62,10 +61,12 @@ class Reading(nn.Module):
         super().__init__()
         self.mislabelled_share = stage.mislabelled_share
         self.model, self.detector = model, detector.requires_grad_(False)
+        self.names = checkpoint.find(None)["names"].build().requires_grad_(False)
         self.register_buffer("labels", model.embed_labels(detector.config.classes), persistent=False)
 
     def train(self, mode: bool = True) -> Reading:
         super().train(mode).detector.eval()
+        self.names.eval()
         return self
 
     def detect(self, points: Points, simulated: Objects | None) -> Detection:
@@ -74,22 +75,26 @@ class Reading(nn.Module):
         xyz = points.xyz[:, :SIMULATED_TOKENS]
         return Detection(xyz, xyz.new_zeros(*xyz.shape[:2], simulated.features.shape[-1]), simulated, simulated)
 
-    def labelled(self, objects: Objects, rooms: Tensor, open_noun: Tensor, bearers: Tensor) -> Labelled:
-        """The objects of each text's room. `bearers` (Q, T, 6) are the true boxes of its open noun.
+    def labelled(self, objects: Objects, rooms: Tensor, nouns: Sequence[str], bearers: Tensor) -> Labelled:
+        """The objects of each text's room. `nouns` has MOST_PHRASES for each text.
 
-        Rendering views for the image-text model would be far too slow here, so its scores are drawn at random: mostly
-        high on the boxes of the noun, and now and then wrongly high on another.
+        `bearers` (Q, T, 6) are the true boxes of a target that only photographs could match. Generated rooms have none,
+        so that match is drawn at random: mostly high on those boxes, and now and then wrongly high on another.
         """
+        classes = self.detector.config.classes
         if self.training and self.mislabelled_share:
-            objects = mislabelled(objects, self.detector.config.classes, self.mislabelled_share)
+            objects = mislabelled(objects, classes, self.mislabelled_share)
         boxes, scores, colours = objects.boxes[rooms], objects.scores[rooms], objects.colours[rooms]
-        right = on_bearers(boxes, bearers)
+        meant = self.names.chances(self.names.describe(nouns), self.names.describe(classes))
+        meant = meant * meant.new_tensor([bool(noun) for noun in nouns])[:, None]
+        match = (objects.classes[rooms] @ meant.unflatten(0, (-1, MOST_PHRASES)).mT).float().clamp(max=1)
         chance, noise = torch.rand(2, *scores.shape, device=scores.device)
-        named = torch.where(right, chance**0.7, 0.55 * chance**3 * (noise < 0.06) + 0.02 * noise**4)
-        named = named * open_noun.any(-1, keepdim=True) * (colours[..., 3] > 0.5)
-        return Labelled(boxes, scores, colours, objects.classes[rooms], self.labels, named)
+        by_looks = torch.where(on_bearers(boxes, bearers), chance**0.3, 0.55 * chance**3 * (noise < 0.06))
+        match[..., 0] = match[..., 0].maximum(by_looks * bearers.flatten(1).any(1, keepdim=True))
+        return Labelled(boxes, scores, colours, objects.classes[rooms], self.labels, match)
 
 
-def bearers_of(request: Request, room: Room, meant: Sequence[int]) -> np.ndarray:
-    """The true boxes of a request's open noun, if it has one."""
-    return box_rows(room)[sorted(set(meant)) if request.noun else []]
+def nouns_of(requests: Sequence[Request]) -> tuple[str, ...]:
+    """MOST_PHRASES nouns for each request, of which those that name no kind are empty."""
+    rows = ([phrase.noun * phrase.is_named for phrase in request.phrases] for request in requests)
+    return tuple(noun for row in rows for noun in row + [""] * (MOST_PHRASES - len(row)))

@@ -11,18 +11,16 @@ from dataclasses import replace
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from vl3d_ros.geometry.overlap import pairwise_iou
 from vl3d_ros.geometry.sampling import gather
 from vl3d_ros.models.detector.outputs import Objects
-from vl3d_ros.models.objects import Labelled
 from vl3d_training.batches import box_rows, padded
 from vl3d_training.kinds import UNKNOWN
 from vl3d_training.room import Room
 
 MISSED_SHARE, FALSE_BOXES = 0.03, 10
-NAMELESS_SHARE, DECOY_SHARE = 0.35, 0.005
+NAMELESS_SHARE = 0.35
 
 
 def simulated_objects(rooms: list[Room], classes: tuple[str, ...], width: int, seed: random.Random) -> Objects:
@@ -55,18 +53,6 @@ def mislabelled(objects: Objects, classes: tuple[str, ...], share: float) -> Obj
 def on_bearers(boxes: Tensor, bearers: Tensor) -> Tensor:
     """Which of the (Q, K, 6) detected boxes lie on one of their text's (Q, T, 6) true ones."""
     return pairwise_iou(boxes, bearers).amax(-1) > 0.25
-
-
-def with_new_classes(objects: Labelled, labels: Tensor, chosen: Tensor, bearers: Tensor) -> Labelled:
-    """As if the detector also knew the classes with these (N, D) `labels`, like one that a user has tuned.
-
-    The boxes on each text's (Q, T, 6) `bearers` get its `chosen` (Q,) class, unless that is -1. A few others get any.
-    """
-    meant = on_bearers(objects.boxes, bearers) & (chosen[:, None] >= 0)
-    new = torch.where(meant, chosen[:, None], torch.randint_like(meant, len(labels), dtype=torch.long))
-    share = (meant | (torch.rand_like(objects.scores) < DECOY_SHARE))[..., None].type_as(objects.classes)
-    classes = torch.cat([objects.classes * (1 - share), functional.one_hot(new, len(labels)) * share], -1)
-    return replace(objects, classes=classes, labels=torch.cat([objects.labels, labels]))
 
 
 def _simulate(room: Room, classes: tuple[str, ...], rng: np.random.Generator) -> tuple[np.ndarray, ...]:

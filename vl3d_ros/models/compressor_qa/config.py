@@ -16,8 +16,8 @@ class AnswererConfig:
     language_model: str = "google/flan-t5-small"
     max_tokens: int = 256
     max_answer_tokens: int = 48
-    nouns: tuple[str, ...] = ()
-    """The nouns that training taught. Objects are named by the image-text model when a question is about another."""
+    with_reader: bool = True
+    """Whether the reader answers what the map can answer. The paper's form writes every answer itself."""
     width: int = 160
     heads: int = 5
     hidden: int = 352
@@ -26,6 +26,8 @@ class AnswererConfig:
     queries: int = 16
     scene_tokens: int | None = 128
     """How many of the detector's encoder tokens the compressor reads. None is all."""
+    detector_features: bool = True
+    """Without them it reads only the map's boxes, names and colours, so any detector serves it."""
     attend_objects: bool = True
     """Whether the compressor reads the objects beside those tokens, as in eq. 6."""
     query_fusion: bool = True

@@ -81,6 +81,10 @@ class ThreeURLLM(nn.Module):
     def forward(self, scene: SceneFeatures, objects: Labelled, said: Utterances) -> Compressed:
         """One scene for each question."""
         mask, words, real = said.tokens.mask, self.language_model.table(said.tokens.ids), objects.present
+        objects = objects if self.config.with_reader else objects.unmatched()
+        if not self.config.detector_features:
+            tokens = words.new_zeros(len(words), self.config.scene_tokens or 1, self.config.detector_width)
+            scene = SceneFeatures(tokens, tokens[:, :1], scene.extent)
         text = self._text(words, said)
         tokens = 0.3 * self.objects_in(_unit(scene.objects).type_as(text))
         tokens = tokens + self.object_embedding(objects, scene.extent, said, words, text)

@@ -25,8 +25,8 @@ class VipConfig:
 class LibaConfig:
     text_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     max_tokens: int = 256
-    nouns: tuple[str, ...] = ()
-    """The nouns that training taught. Objects are named by the image-text model when a sentence asks for another."""
+    with_reader: bool = True
+    """Whether the reader joins in ranking the objects. The paper's form ranks alone."""
     sampling: SamplingConfig = field(default_factory=lambda: SamplingConfig("voxel", 4096, 1024))
     blocks: tuple[AbstractionConfig, ...] = (
         AbstractionConfig(1024, 0.3, 16, (32, 64)),

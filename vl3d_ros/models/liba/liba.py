@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
@@ -24,7 +24,6 @@ from vl3d_ros.models.objects import Labelled, ObjectEmbedding, pair_features, pl
 from vl3d_ros.models.text import Tokens, embed_labels, masked_mean
 
 SEED_BOX_SIZE = 0.5
-SAME_NOUN = 0.72  # About the cosine between the embeddings of a noun and its plural.
 
 
 @dataclass(frozen=True)
@@ -87,8 +86,9 @@ class LIBA(nn.Module):
         boxes = seeds[:, :0]
         if self.object_embedding:
             words = self.text_encoder.table(said.tokens.ids)
-            boxes = self.object_embedding(objects, pyramid.extent, said, words, text)
-            objects = _named_by_label(objects, masked_mean(words, sentences.heads[:, :1]))
+            boxes = self.object_embedding(
+                objects if self.config.with_reader else objects.unmatched(), pyramid.extent, said, words, text
+            )
             nearness = (-8 * torch.cdist(objects.boxes[..., :3], pyramid.xyz).square()).softmax(-1)
             around = [0.3 * nearness.type_as(scale) @ scale for scale in (seeds, low, middle, high)]
             if self.lcom:  # A detected box is modulated like a seed, with the three scales of the points round it.
@@ -158,10 +158,3 @@ class LIBA(nn.Module):
             torch.cat([best, masked_mean(text, mask[:, None])[:, 0].type_as(best), strongest / 4], -1)
         )
         return correction.float() + nn.functional.pad(strongest[:, :2], (0, 1))
-
-
-def _named_by_label(objects: Labelled, noun: Tensor) -> Labelled:
-    """A label like the target's (Q, 1, D) `noun` names its object, so that a class new to ViP-LLM can be meant."""
-    likeness = (nn.functional.normalize(noun, dim=-1) @ objects.labels.T).float()
-    called = (objects.classes * (20 * (likeness - SAME_NOUN)).sigmoid()).sum(-1)
-    return replace(objects, named=objects.named.maximum(called))

@@ -1,4 +1,4 @@
-"""From LIBA's queries to a ranked list of distinct boxes, and a status."""
+"""From LIBA's queries to scored boxes, and from those to a status."""
 
 from __future__ import annotations
 
@@ -18,14 +18,15 @@ SAME_BOX_IOU, SAME_OBJECT_IOU = 0.4, 0.1
 RIVAL_SHARE = 2 / 3  # A runner-up with this share of the best score makes a sentence ambiguous.
 
 
-def rank(output: LibaOutput, objects: Labelled) -> Tensor:
+def rank(output: LibaOutput, objects: Labelled, objects_are_queries: bool) -> Tensor:
     """(Q, M, 11), best first, in one tensor for one copy to the host. `Ranking.of` reads it."""
     last = output.layers[-1]
-    logits, order = last.roles[..., 0].sort(descending=True, stable=True)
-    boxes = gather(last.boxes, order)
+    count = objects.boxes.shape[1] if objects_are_queries else last.boxes.shape[1]
+    logits, order = last.roles[:, :count, 0].sort(descending=True, stable=True)
+    boxes = gather(objects.boxes if objects_are_queries else last.boxes, order)
     scores = logits.sigmoid() * (survivors(boxes, SAME_BOX_IOU) & (logits > -30))
     overlap, slot = (pairwise_iou(boxes, objects.boxes) * (objects.scores[:, None] > 0)).max(-1)
-    slot = torch.where(overlap > SAME_OBJECT_IOU, slot, -1)
+    slot = torch.where(overlap > SAME_OBJECT_IOU, order if objects_are_queries else slot, -1)
     verdict = output.verdict.sigmoid()[:, None].expand(-1, boxes.shape[1], -1)
     return torch.cat([boxes, scores[..., None], slot[..., None], verdict], -1)
 

@@ -102,8 +102,8 @@ class ViPLLM(nn.Module):
 
 
 def _fit_of_labels(meaning: Tensor, objects: Labelled) -> Tensor:
-    """(Q, K) logits that each box holds an object, of a class that can be meant or else named so by its appearance."""
+    """(Q, K) logits that each box holds an object, of a class that can be meant or that matches the target's phrase."""
     meant = (4 * (meaning @ objects.labels.T).float() - 3).sigmoid()
     chance = (objects.classes * meant[:, None]).sum(-1)
-    chance = objects.scores * (chance + (1 - chance) * objects.named)
+    chance = objects.scores * (chance + (1 - chance) * objects.match[..., 0])
     return (chance + 1e-4).log() - (1.01 - chance).log()

@@ -1,0 +1,70 @@
+"""What the starter's grounder finds, and what it refuses."""
+
+import json
+import shutil
+
+import pytest
+from given_rooms import STUDY, scene_of, thing
+
+from vl3d_ros import Status, Turn
+from vl3d_ros.models import checkpoint
+from vl3d_ros.reasoning.grounder import LibaGrounder
+
+
+@pytest.fixture(scope="module")
+def study(engine):
+    return scene_of(engine, STUDY)
+
+
+@pytest.mark.parametrize(
+    "text", ["go to the dog", "the wall", "start", "a halt", "the kitchen", "back", "the wheelchair", "the bed", "xqzt"]
+)
+def test_what_names_no_object_of_the_map_is_not_found(engine, study, text):
+    assert engine.ground(study, text).status is Status.NOT_FOUND
+
+
+def test_a_faint_box_is_not_found(engine):
+    scene = scene_of(engine, [*STUDY, thing("bed", 3, 3, (2, 1.5, 0.6), score=0.2)])
+    result = engine.ground(scene, "the bed")
+    assert result.status is Status.NOT_FOUND and result.candidates[0].label == "bed"
+
+
+@pytest.mark.parametrize("text", ["the sofa", "the toilet", "the chair closest to the door", "the dog"])
+def test_a_sentence_that_names_its_target_grounds_as_it_would_alone(engine, study, text):
+    history = [Turn("the sofa", "sofa"), Turn("the desk", "desk")]
+    assert engine.ground(study, text, history=history) == engine.ground(study, text)
+
+
+@pytest.mark.parametrize(
+    ("label", "text"),
+    [
+        ("pallet jack", "go to the pallet jack"),
+        ("Fire_Extinguishers", "the extinguisher"),
+        ("fridge", "the refrigerator"),
+    ],
+)
+def test_any_label_is_found(engine, label, text):
+    result = engine.ground(scene_of(engine, [*STUDY, thing(label, 3, 3, (0.6, 0.6, 1.1))]), text)
+    assert (result.status, result.candidates[0].label) == (Status.FOUND, label)
+
+
+def as_stored_by_the_first_release(role, folder, nouns):
+    """The starter's model in format version 1. Its `nouns` were empty if it had learned from a dataset's text."""
+    shutil.copytree(checkpoint.STARTER / role, folder)
+    stored = json.loads((folder / checkpoint.CONFIG).read_text())
+    stored["config"] = {key: value for key, value in stored["config"].items() if key != "with_reader"} | {
+        "nouns": nouns
+    }
+    (folder / checkpoint.CONFIG).write_text(json.dumps(stored | {"format_version": 1}))
+    return checkpoint.Checkpoint.open(folder)
+
+
+@pytest.mark.parametrize("untrained_logit", [-20.0, 20.0])
+def test_a_stored_model_of_the_papers_recipe_takes_no_status_from_its_untrained_head(
+    engine, study, tmp_path, untrained_logit
+):
+    model = as_stored_by_the_first_release("grounder", tmp_path / "liba", []).build()
+    model.verdict[-1].bias.data.fill_(untrained_logit)
+    grounder = LibaGrounder(model, engine.device)
+    results = [grounder.ground(study, text, None, ()) for text in ("the sofa", "the bed", "the chair")]
+    assert [result.status for result in results] == [Status.FOUND, Status.NOT_FOUND, Status.AMBIGUOUS]

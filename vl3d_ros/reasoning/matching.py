@@ -1,0 +1,77 @@
+"""How well each object of the map matches each noun phrase of a request, by its names and its photographs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from vl3d_ros.language.noun_phrases import NounPhrase
+from vl3d_ros.language.words import Tag
+from vl3d_ros.models.names import NameMatcher
+from vl3d_ros.objects.observation import DETECTOR, GIVEN
+from vl3d_ros.perception.scene import Scene
+from vl3d_ros.reasoning.interfaces import Looks
+
+MATCHED = 0.5  # Above this, an object is what a phrase names.
+# How much a name counts beside photographs. The camera's own names come from those same photographs.
+TRUST_IN_OTHER_NAMES, TRUST_IN_CAMERA_NAMES = 0.85, 0.35
+UNDESCRIBED_SHARE = 0.7  # What a plain bag keeps of its match to "bag with stripes".
+UNLIKE_SHARE = 0.15  # What a red bottle keeps of its match to "green bottle", if another is plainly green.
+
+
+@dataclass(frozen=True)
+class Matches:
+    """(K, N) chances for the rows of `scene.tensors` and N phrases: `by_name` alone, and `chances` with photographs."""
+
+    chances: Tensor
+    by_name: Tensor
+    notes: tuple[str, ...]
+
+
+class PhraseMatcher:
+    def __init__(self, names: NameMatcher, looks: Looks | None) -> None:
+        self.names, self.looks = names, looks
+
+    def __call__(self, scene: Scene, phrases: Sequence[NounPhrase]) -> Matches:
+        view = scene.tensors
+        labels = scene.memo(self.names, lambda: self.names.describe(view.labels))
+        meant = self.names.chances(self.names.describe([phrase.noun for phrase in phrases]), labels)
+        # "Thing" and "one" name no kind, whatever an object is labelled.
+        has_kind = meant.new_tensor([phrase.is_named or phrase.tag is Tag.SURFACE for phrase in phrases])
+        by_name = (view.names[0, :, None] * meant).sum(-1).clamp(max=1) * has_kind
+        chances = by_name.cpu().numpy().copy()
+        can_be_found = not phrases[0].is_named or not view.objects or bool(meant[0].max() > MATCHED)
+        for column, phrase in enumerate(phrases):
+            if (seen := self._by_looks(scene, phrase)) is not None:
+                can_be_found = True
+                chances[: len(seen), column] = _combined(scene, phrase, chances[: len(seen), column], seen)
+        note = f'"{phrases[0].noun}" is not a known class, and there are no colour photographs to look for it in'
+        return Matches(torch.from_numpy(chances).to(by_name.device), by_name, () if can_be_found else (note,))
+
+    def _by_looks(self, scene: Scene, phrase: NounPhrase) -> np.ndarray | None:
+        if self.looks is None:
+            return None
+        if phrase.is_named:
+            seen = self.looks.match(scene, phrase.looks)
+            if phrase.described:
+                seen = np.maximum(self.looks.match(scene, phrase.described), UNDESCRIBED_SHARE * seen)
+        elif phrase.tag is Tag.GENERIC and (phrase.described or phrase.looks != phrase.noun):
+            seen = self.looks.match(scene, phrase.described or phrase.looks)
+        else:
+            return None
+        return None if np.isnan(seen).all() else seen
+
+
+def _combined(scene: Scene, phrase: NounPhrase, by_name: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """Either names or photographs can show that an object matches."""
+    named_by_others = [not {DETECTOR, GIVEN}.isdisjoint(item.sources) for item in scene.tensors.objects]
+    trust = np.where(named_by_others, TRUST_IN_OTHER_NAMES, TRUST_IN_CAMERA_NAMES)
+    either = 1 - (1 - seen) * (1 - trust * by_name)
+    if phrase.looks != phrase.noun or phrase.described:  # Names say nothing of attributes.
+        best = np.nanmax(seen)
+        either *= (UNLIKE_SHARE + (1 - UNLIKE_SHARE) * seen / max(best, MATCHED)) ** best
+    return np.where(np.isnan(seen), by_name, either)
