@@ -43,7 +43,7 @@ REQUIREMENTS = [
     "threadpoolctl",
     "tokenizers",
     "torch>=2.4",
-    "transformers>=5.10,<5.15",  # Later ones switch off the torch 2.4 and 2.5 previews of JetPack 6.
+    "transformers>=5.12.1,<5.14",  # Its neighbours on both sides fail with torch 2.4.
     "trimesh",
     "typer>=0.12",
     "zstandard",

@@ -58,6 +58,8 @@ def test_the_bounds_leave_out_what_cannot_work_with_the_oldest_torch(declared):
     assert "protobuf" in allowed
     assert "2.4.0" in allowed["torch"]
     assert "4.55.0" not in allowed["transformers"]  # It has no `dtype`.
+    assert "5.10.4" not in allowed["transformers"]  # It needs a later torch's float8 type.
+    assert "5.14.1" not in allowed["transformers"]  # It needs a later torch's DTensor.
     assert "5.15.1" not in allowed["transformers"]  # It switches off torch 2.4.
 
 

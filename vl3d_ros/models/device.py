@@ -42,5 +42,6 @@ def quick_dtype(device: torch.device) -> torch.dtype:
     if device.type == "cuda":
         native = torch.cuda.get_device_capability(device) >= (8, 0)
     else:
-        native = torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
+        has_instructions = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)  # torch 2.4 cannot tell.
+        native = torch.backends.mkldnn.is_available() and has_instructions()
     return torch.bfloat16 if native and not use_reference() else torch.float32
