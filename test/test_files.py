@@ -121,3 +121,9 @@ def test_a_replay_page_replaces_an_earlier_one_and_no_other_file(report):
         page.refuse_foreign_file(report)
     report.write_bytes(Path(page.__file__).with_suffix(".html").read_bytes())
     page.refuse_foreign_file(report)
+
+
+def test_the_working_folder_is_not_swapped_from_under_the_user(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="working folder"), files.new_folder(Path()):
+        pass

@@ -29,7 +29,7 @@ ON_CLOUDS = [
     ("vl3d synth raw --raw --rooms 2 --texts 4 --kind bedroom", r"", 0),
     ("vl3d prepare data --scannet raw --annotations raw/annotations --workers 1", r"rooms written", 0),
     ("vl3d eval starter data/scanrefer/val", r"This checkpoint", 0),
-    ("vl3d bench operators --seconds 0", r"Median ms", 0),
+    ("vl3d bench memory --seconds 0", r"Median ms", 0),
     # These lack an extra, ROS or a large download, and must say so.
     ("vl3d train trial", r"`train` extra", 1),
     ("vl3d demo", r"rclpy|ROS", 1),

@@ -43,6 +43,8 @@ def new_folder(path: Path, overwrite: bool = True) -> Iterator[Path]:
     with _naming_errors(path):
         if path.exists() and not path.is_dir():
             raise InputError(f"cannot write the folder {path}: it is a file")
+        if path.exists() and (path.samefile(Path.cwd()) or os.path.ismount(path)):
+            raise InputError(f"cannot replace {path}: it is the working folder or a mount point. Name a folder in it.")
         path.parent.mkdir(parents=True, exist_ok=True)
         with _draft(path, overwrite) as draft:
             draft.mkdir()

@@ -11,7 +11,7 @@ from rich.table import Table
 
 from vl3d_ros.evaluation.text_metrics import text_scores
 from vl3d_ros.replay.playback import Playback
-from vl3d_ros.replay.run import Outcome
+from vl3d_ros.replay.run import CaseResult
 from vl3d_ros.replay.scores import MEANINGS, Share, score, score_groups
 from vl3d_ros.results import Answer
 
@@ -33,7 +33,7 @@ class FrameCounts(TypedDict):
 
 
 class CaseEntry(TypedDict):
-    """The keys of `Outcome.to_dict` that the tables show."""
+    """The keys of `CaseResult.to_dict` that the tables show."""
 
     text: str
     time: float | None
@@ -66,7 +66,7 @@ class Report(TypedDict):
 
 
 def build_report(
-    playback: Playback, outcomes: Sequence[Outcome], seconds: float, notes: Sequence[str], text_metrics: bool = False
+    playback: Playback, outcomes: Sequence[CaseResult], seconds: float, notes: Sequence[str], text_metrics: bool = False
 ) -> Report:
     """`seconds` is how long the replay took."""
     bag, ingest = playback.bag, playback.ingest

@@ -11,7 +11,7 @@ import numpy as np
 
 from vl3d_ros.geometry.axes import to_z_up
 from vl3d_ros.geometry.box import EDGES, Box
-from vl3d_ros.replay.run import Moment, Outcome
+from vl3d_ros.replay.run import CaseResult, Moment
 from vl3d_ros.sensors.bags.writer import BagWriter, write_bag
 from vl3d_ros.sensors.messages import cloud_message, header, make, tf_message
 from vl3d_ros.sensors.transforms import SECOND
@@ -37,7 +37,7 @@ class ResultBag:
             self._writer.write("/vl3d/markers", time, self._markers(moment, outcome, time))
             time = self._free = time + SECOND
 
-    def _markers(self, moment: Moment, outcome: Outcome, time: int) -> object:
+    def _markers(self, moment: Moment, outcome: CaseResult, time: int) -> object:
         markers = [self._marker("", time, action=_DELETE_ALL)]  # With a namespace, RViz would clear only that one.
         predicted: list[Box] = [candidate.box for candidate in outcome.shown]
         for name, boxes, colour in (("predicted", predicted, _PREDICTED), ("expected", outcome.case.boxes, _EXPECTED)):

@@ -89,9 +89,6 @@ class CaseResult:
         }
 
 
-Outcome = CaseResult
-
-
 @dataclass(frozen=True)
 class Moment:
     """The scene `time` seconds into the bag, and the cases that were asked of it."""

@@ -22,8 +22,10 @@ def export_scene(playback: Playback, engine: Engine, site: Path, name: str) -> S
     playback.advance(None)
     playback.require_scene()
     cloud = playback.ingest.cloud()
+    if playback.known_up() is None:
+        playback.found_up = engine.perceive(cloud, up=None).frame.up
     cloud = Cloud(cloud.xyz @ to_z_up(playback.up()).T.astype(np.float32), cloud.rgb)
-    objects = engine.perceive(cloud).objects
+    objects = engine.perceive(cloud, up="z").objects
     labels = [(candidate.label, candidate.box) for candidate in objects]
     refuse_taken_name(site, name)  # Playing the bag may have taken long.
     try:
