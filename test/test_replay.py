@@ -151,7 +151,7 @@ def test_the_page_in_a_browser(moving, tmp_path):
 
 
 def test_a_generated_bag_with_the_starter_weights(tmp_path):
-    bag = write_room_bag(tmp_path, seed=5, kind="living room", texts=0)
+    bag = write_room_bag(tmp_path, seed=5, kind="living room", texts=0, width=320)
     report = json.loads(vl3d("replay", bag, "--cases", bag / "cases.jsonl", "--json").stdout)
     assert report["scores"]["acc@0.25"]["percent"] >= 40 and not report["partial"]
     (recorded,) = json.loads(vl3d("replay", bag, "--json").stdout)["cases"]

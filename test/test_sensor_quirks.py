@@ -20,6 +20,7 @@ from vl3d_ros.sensors.images import decode_colour
 from vl3d_ros.sensors.transforms import BODY_FROM_OPTICAL, SECOND, from_matrix
 
 PRESETS = Path(__file__).parents[1] / "config" / "sensors"
+SAMPLES = Path(__file__).parents[2] / "shared" / "faults"
 TOPICS = "/camera/depth/image_raw", "/camera/depth/camera_info", "/camera/rgb/image_rect_color"
 WALK = [pose(0.25 * step - 0.5, 0.1 * step, yaw=0.25 * step - 0.2) for step in range(4)]
 STAMPS = [START + step * SECOND // 2 for step in range(len(WALK))]
@@ -232,3 +233,15 @@ def test_slipping_wheels_do_not_change_the_unit():
 
 def test_float_metres_ignore_a_scale_that_was_meant_for_integers(tmp_path):
     assert_is_the_room(play(tmp_path / "bag", tf(), images(1, "f4"), settings=["depth_scale=0.001"]).ingest.cloud())
+
+
+@pytest.mark.skipif(not SAMPLES.exists(), reason="the sample bags are not beside the checkout")
+@pytest.mark.parametrize(
+    "name",
+    ["bayer_beside_colour", "depth_float_mm", "depth_in_body_axes_frame", "depth_quarter_mm", "odometry_topic_only"],
+)
+def test_each_sample_bag_gives_the_scene_of_its_control(name):
+    cloud, control = (play(SAMPLES / f"{stem}.mcap").ingest.cloud() for stem in (name, "control"))
+    assert len(cloud) == pytest.approx(len(control), rel=0.01)
+    np.testing.assert_allclose(cloud.xyz.mean(0), control.xyz.mean(0), atol=0.01)
+    np.testing.assert_allclose(cloud.rgb.mean(0), control.rgb.mean(0), atol=1)

@@ -42,9 +42,9 @@ def test_each_sensor_gets_its_own_cause(ros):
     assert code == 1
     assert parts["sensor /good"].startswith("warn") and "no colour" in parts["sensor /good"]
     assert "qos=best_effort" in parts["sensor /good"]
+    assert parts["sensor /since_boot"].startswith("warn") and "another clock" in parts["sensor /since_boot"]
     for name, cause in [
         ("unmounted", "no transform connects 'loose'"),
-        ("since_boot", "restamp"),
         ("silent", "nothing arrives"),
     ]:
         assert parts[f"sensor /{name}"].startswith("FAIL") and cause in parts[f"sensor /{name}"]

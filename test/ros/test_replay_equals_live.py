@@ -25,7 +25,7 @@ def test_replay_and_the_live_nodes_agree_on_the_same_frames(ros, namespace, tmp_
     remap = ["-r", "/tf:=tf", "-r", "/tf_static:=tf_static"]
     ros.start("query_node", namespace, {"stale_after": 0.0}, remap)
     cases = [Case("ground", "the sofa", SECONDS), Case("ask", "What is on my left?", SECONDS)]
-    with Bag(write_room_bag(tmp_path, seed=5, kind="living room", texts=0)) as bag:
+    with Bag(write_room_bag(tmp_path, seed=5, kind="living room", texts=0, width=320, frames=30)) as bag:
         setup = choose_setup(bag, Choices())
         (moment,) = replay(Playback(bag, setup), cases, vl3d_ros.load())
         (sensor,) = setup.sensors
