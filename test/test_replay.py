@@ -2,7 +2,7 @@ import json
 import re
 import shutil
 import subprocess
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -25,18 +25,27 @@ from vl3d_ros.sensors.point_cloud2 import decode_cloud
 from vl3d_training.synth.bags import write_room_bag
 
 MOVED = replace(CRATE, center=(2, -0.4, 0.4))
+POINTS_ONLY = "--set", "keyframes=false"
 MARKUP = "</script><img src=x onerror=\"document.title='broken'\"> [/red] :smile:"
+
+
+@dataclass
+class RedScene:
+    cloud: object
+    map: object
+    frame: object
 
 
 class RedFinder:
     """Boxes the red points, in place of the models, so that the right result is known exactly."""
 
-    def perceive(self, cloud, up, previous):
-        red = cloud.xyz[(cloud.rgb[:, 0] > 190) & (cloud.xyz[:, 2] > 0.25)]
-        return SimpleNamespace(red=red, frame=SimpleNamespace(up="z"))
+    camera = SimpleNamespace(get=lambda: None)
+
+    def perceive(self, cloud, up, previous, known):
+        return RedScene(cloud, known, SimpleNamespace(up="z"))
 
     def ground(self, scene, text, viewer):
-        red = scene.red
+        red = scene.cloud.xyz[(scene.cloud.rgb[:, 0] > 190) & (scene.cloud.xyz[:, 2] > 0.25)]
         box = replace(CRATE, center=(2, float(red[:, 1].min() + red[:, 1].max()) / 2, 0.4))
         return Grounding(text, Status.FOUND, (Candidate(box, 1.0, "crate", 0),), 1)
 
@@ -152,9 +161,9 @@ def test_the_page_in_a_browser(moving, tmp_path):
 
 def test_a_generated_bag_with_the_starter_weights(tmp_path):
     bag = write_room_bag(tmp_path, seed=5, kind="living room", texts=0, width=320)
-    report = json.loads(vl3d("replay", bag, "--cases", bag / "cases.jsonl", "--json").stdout)
+    report = json.loads(vl3d("replay", bag, "--cases", bag / "cases.jsonl", "--json", *POINTS_ONLY).stdout)
     assert report["scores"]["acc@0.25"]["percent"] >= 40 and not report["partial"]
-    (recorded,) = json.loads(vl3d("replay", bag, "--json").stdout)["cases"]
+    (recorded,) = json.loads(vl3d("replay", bag, "--json", *POINTS_ONLY).stdout)["cases"]
     assert recorded["candidates"] == report["cases"][0]["candidates"]
 
 
@@ -163,4 +172,5 @@ def test_a_bag_of_real_kinect_frames(real_data, tmp_path):
     write_cases(
         tmp_path / "cases.jsonl", [Case("ground", "the table", boxes=(Box.of((0.15, 1.6, -1.08), (2.2, 1, 0.76)),))]
     )
-    assert vl3d("replay", bag, "--cases", tmp_path / "cases.jsonl", "--fail-under", "acc@0.25=100").exit_code == 0
+    gate = "--fail-under", "acc@0.25=100"
+    assert vl3d("replay", bag, "--cases", tmp_path / "cases.jsonl", *gate, *POINTS_ONLY).exit_code == 0

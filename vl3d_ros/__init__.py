@@ -11,7 +11,7 @@ from vl3d_ros.geometry.box import Box
 from vl3d_ros.geometry.cloud import Cloud
 from vl3d_ros.objects.given import GivenObject
 from vl3d_ros.requests import Turn, Viewer
-from vl3d_ros.results import Answer, Candidate, Grounding, Status
+from vl3d_ros.results import Answer, AnswerStatus, Candidate, Grounding, Status
 
 if TYPE_CHECKING:
     from vl3d_ros.engine import Engine
@@ -23,6 +23,7 @@ os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 __version__ = "0.1.0"
 __all__ = [
     "Answer",
+    "AnswerStatus",
     "Box",
     "Candidate",
     "Cloud",

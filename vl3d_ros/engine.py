@@ -8,7 +8,9 @@ from pathlib import Path
 
 import torch
 
+from vl3d_ros.camera.models import CameraModelLoader
 from vl3d_ros.errors import ModelError
+from vl3d_ros.geometry.axes import Up
 from vl3d_ros.geometry.cloud import Cloud
 from vl3d_ros.models import checkpoint as checkpoints
 from vl3d_ros.models.compressor_qa.three_ur_llm import ThreeURLLM
@@ -18,33 +20,43 @@ from vl3d_ros.models.liba.liba import LIBA
 from vl3d_ros.objects.given import GivenObject, GivenSource
 from vl3d_ros.objects.object_map import ObjectMap
 from vl3d_ros.objects.observation import DETECTOR, Report
+from vl3d_ros.perception.colourless import colour_notes
 from vl3d_ros.perception.detector_source import Detector, DetectorSource
+from vl3d_ros.perception.looks import PhotoLooks
 from vl3d_ros.perception.room import Surveyor
 from vl3d_ros.perception.scene import Scene
 from vl3d_ros.reasoning.answerer import ThreeURLLMAnswerer
 from vl3d_ros.reasoning.grounder import LibaGrounder
 from vl3d_ros.reasoning.interfaces import Answerer, Grounder
 from vl3d_ros.requests import Turn, Viewer, check_text
-from vl3d_ros.results import Answer, Grounding
+from vl3d_ros.results import Answer, AnswerStatus, Grounding
 
 
 class Engine:
     """Holds the models, of which the grounder and the answerer may be None. Call it from one thread at a time."""
 
     def __init__(
-        self, detector: Detector, grounder: Grounder | None, answerer: Answerer | None, device: torch.device
+        self,
+        detector: Detector,
+        grounder: Grounder | None,
+        answerer: Answerer | None,
+        device: torch.device,
+        camera: CameraModelLoader | None = None,
     ) -> None:
         self.device, self.dtype = device, quick_dtype(device)
         self.detector = for_inference(detector, device, self.dtype)
         self.grounder, self.answerer = grounder, answerer
+        self.camera = camera or CameraModelLoader(device)
         self._survey = Surveyor(device)
         self._detector_source = DetectorSource(self.detector)
 
     @staticmethod
     def of_models(detector: Detector, liba: LIBA | None, ur_llm: ThreeURLLM | None, device: torch.device) -> Engine:
-        grounder = None if liba is None else LibaGrounder(liba, device)
-        answerer = None if ur_llm is None else ThreeURLLMAnswerer(ur_llm, detector.config.classes, device)
-        return Engine(detector, grounder, answerer, device)
+        camera = CameraModelLoader(device)
+        looks = PhotoLooks(camera)
+        grounder = None if liba is None else LibaGrounder(liba, device, looks)
+        answerer = None if ur_llm is None else ThreeURLLMAnswerer(ur_llm, detector.config.classes, device, looks)
+        return Engine(detector, grounder, answerer, device, camera)
 
     @staticmethod
     def load(
@@ -58,24 +70,29 @@ class Engine:
     def perceive(
         self,
         cloud: Cloud,
-        up: str | None = None,
+        up: Up | None = None,
         previous: Scene | None = None,
         aligned: bool = False,
         *,
         objects: Sequence[GivenObject] | None = None,
-        units: str | None = None,
+        units: str | float | None = None,
+        known: ObjectMap | None = None,
     ) -> Scene:
         """Find the room's frame and its objects. With the `previous` revision, both stay steady.
 
         `objects` from your own detector take the place of the built-in detector's. `aligned` says that the walls
-        already lie along the axes, as in the benchmarks.
+        already lie along the axes, as in the benchmarks. A `known` map, such as a saved one, takes the place of the
+        previous revision's.
         """
         given = None if objects is None else GivenSource().observe(list(objects))
         with inference(self.device, self.dtype):
-            surveyed = self._survey(cloud, up, units, previous.surveyed if previous else None, aligned)
+            surveyed = self._survey(
+                cloud, up, units, previous.surveyed if previous else None, aligned, given is not None
+            )
             detected = self._detector_source.run(surveyed, previous.detected if previous else None)
             report = given or (self._detector_source.observe(detected) if surveyed.is_room else Report(DETECTOR, ()))
-        known = previous.map if previous else ObjectMap()
+        if known is None:
+            known = previous.map if previous else ObjectMap()
         return Scene(surveyed, known.merged(report), detected)
 
     def ground(self, scene: Scene, text: str, viewer: Viewer | None = None, history: Sequence[Turn] = ()) -> Grounding:
@@ -83,11 +100,17 @@ class Engine:
         if self.grounder is None:
             raise ModelError("this engine was loaded without a grounder")
         result = self.grounder.ground(scene, check_text(text), viewer, history)
-        return replace(result, text=text, notes=result.notes + scene.notes)
+        return replace(result, text=text, notes=self._notes(result.notes, scene, text))
 
     def ask(self, scene: Scene, text: str, viewer: Viewer | None = None, history: Sequence[Turn] = ()) -> Answer:
         """The answer to a question, with the objects that it rests on."""
         if self.answerer is None:
             raise ModelError("this engine has no answerer: one must be trained for the checkpoint's own detector")
         result = self.answerer.answer(scene, check_text(text), viewer, history)
-        return replace(result, text=text, notes=result.notes + scene.notes)
+        if not scene.surveyed.is_room and not scene.tensors.objects:
+            result = Answer(text, "I cannot tell, as this does not look like a room", status=AnswerStatus.UNKNOWN)
+        return replace(result, text=text, notes=self._notes(result.notes, scene, text))
+
+    def _notes(self, own: tuple[str, ...], scene: Scene, text: str) -> tuple[str, ...]:
+        camera_problem = (self.camera.problem,) if self.camera.problem else ()
+        return (*own, *colour_notes(scene.cloud, text), *scene.notes, *camera_problem)

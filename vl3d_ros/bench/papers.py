@@ -72,7 +72,7 @@ def liba(bench: Bench) -> Iterator[Row]:
 
     model = LIBA(eda_sized(bench, llm=True))
     texts = [" ".join(text.split()[:22]) for text in inputs.LONG]
-    sentences = [_to(bench, model.read([Request.of(text, None, (), ())])) for text in texts]
+    sentences = [_to(bench, model.read([Request.of(text, None, ())])) for text in texts]
     given = list(zip(_points(bench, 50_000), sentences, strict=False))
     yield _compare(bench, "LIBA at EDA's sizes with a 135M LLM, 50,000 points", model, prepare, given)
 

@@ -14,6 +14,7 @@ from vl3d_ros.cli.demo import demo
 from vl3d_ros.cli.doctor import doctor
 from vl3d_ros.cli.download import download
 from vl3d_ros.cli.eval import evaluate
+from vl3d_ros.cli.objects import objects
 from vl3d_ros.cli.prepare import prepare
 from vl3d_ros.cli.querying import ask, ground
 from vl3d_ros.cli.replay import replay
@@ -34,6 +35,7 @@ app.command()(demo)
 app.command()(doctor)
 app.command()(ground)
 app.command()(ask)
+app.command()(objects)
 app.command()(replay)
 app.add_typer(site, name="site")
 app.command()(synth)

@@ -77,7 +77,7 @@ class Query:
         if isinstance(result, Answer):
             return f"{result.text}  {result.answer}" if len(self.texts) > 1 else result.answer
         lines = [f"{result.text}: {result.status.value.replace('_', ' ')}"]
-        return "\n".join(lines + [_row(candidate, self.units) for candidate in result.matches])
+        return "\n".join(lines + [candidate_row(candidate, self.units) for candidate in result.matches])
 
     def _draw(self, scene: Scene, result: Grounding | Answer, number: int) -> None:
         from vl3d_ros import picture
@@ -100,7 +100,7 @@ def _check_viewer(viewer: Viewer | None, up: str) -> None:
         raise InputError(f"--viewer needs a z-up cloud, and up is {up}")
 
 
-def _row(candidate: Candidate, units: str | None) -> str:
+def candidate_row(candidate: Candidate, units: str | None) -> str:
     box, unit = candidate.box, units or "m"
     size_unit = unit if unit.isalpha() else "units"
     centre, size = ", ".join(f"{v:.2f}" for v in box.center), " x ".join(f"{v:.2f}" for v in box.size)

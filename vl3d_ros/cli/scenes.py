@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -39,14 +39,6 @@ class OpenedScene:
     robot: Viewer | None
 
 
-@dataclass(frozen=True)
-class _Recording:
-    cloud: Cloud
-    up: Up | None
-    notes: tuple[str, ...] = ()
-    robot: Viewer | None = None
-
-
 def ros_namespace(name: str) -> str | None:
     """The namespace of the running node that a SCENE names, or None if it names a file."""
     return (name.removeprefix("ros:") or "/vl3d") if name.startswith("ros:") else None
@@ -61,7 +53,6 @@ def open_scene(
     device: str = "auto",
 ) -> OpenedScene:
     """Read and perceive a file or a bag, with the models for `roles`. Bad input is refused before they load."""
-    from vl3d_ros.perception.cloud_check import check_cloud
     from vl3d_ros.perception.units import metres_per_unit
 
     if ros_namespace(name):
@@ -69,35 +60,49 @@ def open_scene(
     to_z_up(up or "z")
     metres_per_unit(units)
     path = Path(name)
-    recording = _play(path, up) if _is_bag(path) else _read(path, up)
-    check_cloud(recording.cloud, recording.up, units)
 
-    from vl3d_ros.engine import Engine
+    def load() -> Engine:
+        from vl3d_ros.engine import Engine
 
-    engine = Engine.load(checkpoint, device, roles)
-    scene = engine.perceive(recording.cloud, recording.up, units=units)
-    notes = tuple(dict.fromkeys(scene.surveyed.notes + recording.notes))
-    return OpenedScene(engine, replace(scene, surveyed=replace(scene.surveyed, notes=notes)), recording.robot)
+        return Engine.load(checkpoint, device, roles)
+
+    return (_play if _is_bag(path) else _read)(path, up, units, load)
 
 
 def _is_bag(path: Path) -> bool:
     return path.is_dir() or path.suffix.lower() in _BAG_SUFFIXES or path.name == "metadata.yaml"
 
 
-def _read(path: Path, up: str | None) -> _Recording:
-    from vl3d_ros.sensors.cloud_files import is_saved_scene
+def _read(path: Path, up: Up | None, units: str | None, load: Callable[[], Engine]) -> OpenedScene:
+    from vl3d_ros.mapping.scene_file import read_scene
+    from vl3d_ros.objects.storage import from_arrays
+    from vl3d_ros.perception.cloud_check import check_cloud
+    from vl3d_ros.sensors.cloud_files import is_saved_scene, saved_cloud
 
-    cloud = Cloud.read(path)
-    # The scene node fuses in a world frame that TF holds level.
-    return _Recording(cloud, up or (exactly("z") if is_saved_scene(path) else None))
+    if is_saved_scene(path):
+        saved = read_scene(path)
+        cloud, known = saved_cloud(saved), from_arrays(saved.objects)
+        up = up or exactly("z")  # The scene node fuses in a world frame that TF holds level.
+    else:
+        cloud, known = Cloud.read(path), None
+    check_cloud(cloud, up, units)
+    engine = load()
+    return OpenedScene(engine, engine.perceive(cloud, up, units=units, known=known), None)
 
 
-def _play(path: Path, up: str | None) -> _Recording:
+def _play(path: Path, up: str | None, units: str | None, load: Callable[[], Engine]) -> OpenedScene:
     from vl3d_ros.replay.choices import Choices
 
+    if units not in (None, "m"):
+        raise InputError("a bag is in metres, so --units does not apply; for its depth images, set depth_scale")
     with open_playback(path, Choices(up=up)) as playback:
-        playback.advance(None)
+        from vl3d_ros.replay.bag_scenes import BagScenes
+
+        engine = load()
+        scenes = BagScenes(playback, engine)
+        scenes.advance(None)
         playback.require_scene()
-        pose = playback.ingest.robot_pose()
-        robot = None if pose is None else Viewer(tuple(pose[:3, 3].tolist()), tuple(pose[:3, 0].tolist()))
-        return _Recording(playback.ingest.cloud(), playback.known_up(), tuple(playback.notes()), robot)
+        if (scene := scenes.current()) is None:
+            raise InputError(f"the scene is empty at the end of {path}: {'; '.join(playback.notes())}")
+        notes = tuple(dict.fromkeys((*scene.notes, *playback.notes())))
+        return OpenedScene(engine, replace(scene, surveyed=replace(scene.surveyed, notes=notes)), scenes.robot())

@@ -121,6 +121,10 @@ class Ingest:
     def cloud(self) -> Cloud:
         return self._scene.memory.cloud()
 
+    def seen_at(self) -> np.ndarray:
+        """When each point of `cloud` was last measured, in seconds; -inf if it came from a map or a file."""
+        return self._scene.memory.seen_at()
+
     def grid(self) -> Grid | None:
         return self._scene.grid(self._placement.pose_of(self.config.robot_frame))
 

@@ -53,6 +53,10 @@ class VoxelMemory:
         rgb = np.where(table[COLOUR_WEIGHT] > 0, np.rint(table[RGB]), _NO_COLOUR)
         return Cloud(xyz, rgb.T.astype(np.uint8, order="C"))
 
+    def seen_at(self) -> np.ndarray:
+        """When each point of `cloud` was last measured, in seconds; NEVER if it came from a map or a file."""
+        return self._seen.take(self._filled_slots())
+
     def clear(self) -> None:
         self.changes += len(self)
         self._restart(np.zeros(3))
@@ -127,7 +131,7 @@ class VoxelMemory:
         self._first_seen[: self._used] = self._seen[: self._used] = self.saved_until = NEVER
 
     def snapshot(self) -> Voxels:
-        return Voxels(self._origin, self._table.take(self._slots[self._table[WEIGHT].take(self._slots) > 0], axis=1))
+        return Voxels(self._origin, self._table.take(self._filled_slots(), axis=1))
 
     def restore(self, voxels: Voxels) -> None:
         """The snapshot may have been taken with another voxel size."""
@@ -135,6 +139,9 @@ class VoxelMemory:
         self._restart(voxels.origin)
         keys, first = np.unique(self._keys_of(voxels.table[XYZ]), return_index=True)
         self._fill(keys, voxels.table[:, first])
+
+    def _filled_slots(self) -> np.ndarray:
+        return self._slots[self._table[WEIGHT].take(self._slots) > 0]
 
     def _restart(self, origin: np.ndarray) -> None:
         self._origin = np.round(np.asarray(origin, np.float64) / self.voxel_size) * self.voxel_size

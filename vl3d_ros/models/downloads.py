@@ -16,7 +16,7 @@ def hub_models(config: Any) -> list[str]:
     return [name for name in names if name]
 
 
-def download(checkpoint: str | Path | None, open_vocabulary: bool = True) -> Iterator[str]:
+def download(checkpoint: str | Path | None) -> Iterator[str]:
     """Yields each hub model's name once it is in the cache. Loading fetches and checks just the files in use."""
     # The starter supplies any model that a checkpoint lacks.
     for model in (checkpoints.find(None) | checkpoints.find(checkpoint)).values():

@@ -6,7 +6,7 @@ import gc
 import os
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,6 @@ from vl3d_interfaces.msg import Status
 from vl3d_ros import Answer, Cloud, Grounding, Turn, Viewer
 from vl3d_ros.nodes.actions import RequestError
 from vl3d_ros.nodes.scene_source import View
-from vl3d_ros.sensors.quality import cloud_warnings
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,6 @@ class Inference:
         self._last_job: Future[Outcome] | None = None
         self._view: View | None = None
         self._scene: Any = None
-        self._warnings: tuple[str, ...] = ()
         self._top = np.zeros(3)
 
     def load(self, checkpoint: str, device: str, threads: int) -> Future[None]:
@@ -103,8 +101,7 @@ class Inference:
         result = getattr(self.engine, job.verb)(self._scene, job.text, viewer=job.viewer, history=job.history)
         objects = result.matches if isinstance(result, Grounding) else result.evidence
         points = [self._scene.points(candidate) for candidate in objects] if job.include_points else []
-        notes = tuple(dict.fromkeys(result.notes + self._warnings))
-        return Outcome(replace(result, notes=notes), points, self._top)
+        return Outcome(result, points, self._top)
 
     def _perceive(self, view: View) -> None:
         last = self._view
@@ -112,8 +109,7 @@ class Inference:
             return
         cloud = view.cloud if np.array_equal(view.to_upright, np.eye(4)) else view.cloud.transformed(view.to_upright)
         previous = self._scene if last is not None and (last.epoch, last.basis) == (view.epoch, view.basis) else None
-        self._scene, self._view = self.engine.perceive(cloud, previous=previous), view
-        self._warnings = tuple(cloud_warnings(cloud))
+        self._scene, self._view = self.engine.perceive(cloud, view.known_up, previous), view
         low, high = np.quantile(cloud.xyz[:: max(len(cloud) // 2000, 1)], [0.02, 0.98], axis=0)
         self._top = np.array([*(low + high)[:2] / 2, high[2] + 0.6])
 

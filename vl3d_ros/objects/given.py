@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from vl3d_ros.errors import InputError
 from vl3d_ros.geometry.box import Box
-from vl3d_ros.objects.observation import GIVEN, Colour, Observation, Report
+from vl3d_ros.objects.observation import EXTERNAL, GIVEN, Colour, Observation, Report
 
 MOST_GIVEN_OBJECTS = 1024
 LONGEST_LABEL = 100
@@ -36,9 +36,31 @@ class GivenObject:
             raise InputError(f"the colour of {self.label!r} must be three numbers from 0 to 255, not {self.colour}")
 
 
+@dataclass(frozen=True)
+class Detections:
+    """One message of a detector that looks at one view at a time, in seconds of the sensors' clock."""
+
+    objects: Sequence[GivenObject]
+    time: float
+
+
 class GivenSource:
+    """All of a scene's objects at once."""
+
     def observe(self, objects: Sequence[GivenObject], /) -> Report:
-        if len(objects) > MOST_GIVEN_OBJECTS:
-            raise InputError(f"{len(objects):,} objects were given; the limit is {MOST_GIVEN_OBJECTS:,}")
-        observations = (Observation(o.box, {o.label.strip(): 1.0}, float(o.score), o.colour) for o in objects)
-        return Report(GIVEN, tuple(observations))
+        return Report(GIVEN, _observations(objects))
+
+
+class ExternalSource:
+    """A stream of detections. An object stays in the map after it has left the detector's view."""
+
+    def observe(self, detections: Detections, /) -> Report:
+        return Report(EXTERNAL, _observations(detections.objects), detections.time, whole_scene=False)
+
+
+def _observations(objects: Sequence[GivenObject]) -> tuple[Observation, ...]:
+    if len(objects) > MOST_GIVEN_OBJECTS:
+        raise InputError(f"{len(objects):,} objects were given; the limit is {MOST_GIVEN_OBJECTS:,}")
+    if wrong := [item for item in objects if not isinstance(item, GivenObject)]:
+        raise InputError(f"each object must be a vl3d_ros.GivenObject, not a {type(wrong[0]).__name__}")
+    return tuple(Observation(item.box, {item.label.strip(): 1.0}, float(item.score), item.colour) for item in objects)

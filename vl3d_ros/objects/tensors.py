@@ -44,7 +44,7 @@ class MapTensors:
         names, features = np.zeros((rows, len(labels))), np.zeros((rows, feature_width))
         for row, item in enumerate(objects):
             boxes[row, :3] = frame.to_room(np.array(item.box.center))
-            boxes[row, 3:] = np.abs(frame.rotation @ item.box.rotation) @ item.box.size
+            boxes[row, 3:] = np.abs(frame.rotation @ item.box.rotation) @ item.box.size * frame.scale
             scores[row] = item.score
             names[row, [column_of[name] for name in item.names]] = list(item.names.values())
             if item.colour is not None:

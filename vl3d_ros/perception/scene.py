@@ -12,6 +12,7 @@ import numpy as np
 from vl3d_ros.geometry.cloud import Cloud
 from vl3d_ros.geometry.room_frame import RoomFrame
 from vl3d_ros.objects.object_map import ObjectMap
+from vl3d_ros.objects.record import MapObject
 from vl3d_ros.objects.tensors import MapTensors
 from vl3d_ros.perception.detector_source import DetectorPass
 from vl3d_ros.perception.room import SurveyedCloud
@@ -48,18 +49,27 @@ class Scene:
         return self.frame.origin[2]
 
     @cached_property
-    def objects(self) -> tuple[Candidate, ...]:
+    def records(self) -> tuple[MapObject, ...]:
         """The objects that the map is fairly sure of, best first."""
-        return tuple(item.candidate() for item in self.tensors.objects if item.score >= SURE_SCORE)
+        return tuple(item for item in self.tensors.objects if item.score >= SURE_SCORE)
+
+    @cached_property
+    def objects(self) -> tuple[Candidate, ...]:
+        """The `records` as results show them."""
+        return tuple(item.candidate() for item in self.records)
 
     @cached_property
     def tensors(self) -> MapTensors:
         features = self.detected.detection.objects.features
-        return MapTensors.of(self.map, self.frame, features.shape[-1], features.device)
+        trusted = (item for item in self.map.distinct if self.surveyed.is_room or item.is_users_own)
+        return MapTensors.of(trusted, self.frame, features.shape[-1], features.device)
 
     def points(self, candidate: Candidate) -> Cloud:
-        """The cloud's points in the candidate's box."""
-        return self.cloud.select(candidate.box.contains(self.cloud.xyz, 0.01))
+        """The object's points from the depth images, if the camera gave its box. Otherwise the cloud's in its box."""
+        item = self.map.get(candidate.id)
+        if item and item.merged.sightings and item.points is not None and item.box == candidate.box:
+            return Cloud(item.points, np.tile(np.array(item.colour, np.uint8), (len(item.points), 1)))
+        return self.cloud.select(candidate.box.contains(self.cloud.xyz, 0.01 / self.frame.scale))
 
     def memo(self, key: Hashable, compute: Callable[[], T]) -> T:
         """What a model works out about this scene for its first request, and keeps for the next."""

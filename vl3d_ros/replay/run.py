@@ -13,7 +13,6 @@ from vl3d_ros.evaluation.grounding_metrics import THRESHOLDS, best_iou
 from vl3d_ros.geometry.cloud import Cloud
 from vl3d_ros.replay.cases import Case
 from vl3d_ros.replay.playback import Playback
-from vl3d_ros.requests import Viewer
 from vl3d_ros.results import Answer, Candidate, Grounding, Status
 
 if TYPE_CHECKING:
@@ -108,31 +107,26 @@ def load_engine(cases: Sequence[Case], checkpoint: str | None, device: str) -> E
 
 def replay(playback: Playback, cases: Sequence[Case], engine: Engine) -> Iterator[Moment]:
     """One moment for each time that has cases, in order. The whole bag is played, so that every drop is counted."""
-    ingest, duration = playback.ingest, playback.bag.duration
-    scene, revision, epoch = None, 0, 0
+    from vl3d_ros.replay.bag_scenes import BagScenes  # It imports torch.
+
+    scenes, duration = BagScenes(playback, engine), playback.bag.duration
 
     def when(item: tuple[int, Case]) -> float:
         return duration if item[1].time is None else min(item[1].time, duration)
 
     for time, group in groupby(sorted(enumerate(cases), key=when), when):
-        playback.advance(time if time < duration else None)
-        cloud, pose = ingest.cloud(), ingest.robot_pose()
-        robot = None if pose is None else Viewer(tuple(pose[:3, 3].tolist()), tuple(pose[:3, 0].tolist()))
+        scenes.advance(time if time < duration else None)
         outcomes = []
         for number, case in group:
             started = perf_counter()
-            if not len(cloud):
+            if (scene := scenes.current()) is None:
                 outcomes.append(CaseResult(number, case, None))
                 continue
-            if scene is None or revision != ingest.revision:
-                previous = scene if epoch == ingest.epoch else None
-                scene = engine.perceive(cloud, up=playback.known_up(), previous=previous)
-                revision, epoch, playback.found_up = ingest.revision, ingest.epoch, scene.frame.up
             case = replace(case, boxes=tuple(replace(box, up=playback.up()) for box in case.boxes))
-            result = (engine.ask if case.kind == "ask" else engine.ground)(
-                scene, case.text, viewer=case.viewer or robot
-            )
+            respond = engine.ask if case.kind == "ask" else engine.ground
+            result = respond(scene, case.text, viewer=case.viewer or scenes.robot())
             outcomes.append(CaseResult(number, case, result, perf_counter() - started))
-        yield Moment(time, cloud, playback.up(), outcomes)
+        yield Moment(time, playback.ingest.cloud(), playback.up(), outcomes)
+    playback.on_keyframe = None  # No case is left to use them.
     playback.advance(None)
     playback.require_scene()
