@@ -157,3 +157,10 @@ def test_another_kind_of_file_is_refused_quietly_and_left_alone(tmp_path, capfd,
     with pytest.raises(InputError, match=path.name):
         Cloud.read(path)
     assert capfd.readouterr() == ("", "") and path.exists()
+
+
+@pytest.mark.parametrize("text", ["x,y,z,r,g,b\nn/a,2,3,4,5,6\n1,2,3,4,5,6", "1,2,3\n1,234.5,2,3", "1 2 3\n1 2"])
+def test_columns_are_never_shifted(tmp_path, text):
+    (tmp_path / "a.csv").write_text(text)
+    with pytest.raises(InputError, match=r"must be numbers|columns, not"):
+        Cloud.read(tmp_path / "a.csv")

@@ -20,14 +20,14 @@ Z = np.array([0.0, 0.0, 1.0])
 # In an optical frame, for a camera that looks 20 degrees down.
 CAMERA_UP = np.array([0.0, -math.cos(math.radians(20)), -math.sin(math.radians(20))])
 # What it adds to a candidate's score:
-USUAL_PRIOR = 2.4  # to lie along the usual axis,
-SWAP_PRIOR = 1.2  # or along y in place of z, as in graphics;
+USUAL_PRIOR = 2.2  # to lie along the usual axis,
+SWAP_PRIOR = 1.0  # or along y in place of z, as in graphics;
 LAST_PRIOR = 1.5  # along the last revision's up;
 CAMERA_PRIOR = 12.0  # along CAMERA_UP, in a camera's view;
 NAMED_PRIOR = 12.0  # along an axis that the user named;
 ORIGIN_PRIOR = 1.5  # and to have its floor at the frame's origin.
 # One wall with its furniture can look like a floor. So where z could be up, only a whole room overrules it easily.
-PART_PENALTY = 5.0
+PART_PENALTY = 6.0
 LOWEST_STOREY, HIGHEST_STOREY, HIGHEST_BUILDING = 2.0, 3.8, 40.0
 
 
@@ -121,7 +121,8 @@ class Layout:
     def is_whole_room(self) -> bool:
         width, height = self.size[:2].min(), self.size[2]
         walled = self.walls >= (3 if height > 1.7 else 4)
-        return bool(walled and self.closure[0, 2] > 0.35 and height > 1.2 and width > max(0.7 * height, 1.9))
+        lowest = 2.0 if self.closure[1, 2] > 0.3 else 1.2  # Under a ceiling, or where a scan stops short of it.
+        return bool(walled and self.closure[0, 2] > 0.35 and height > lowest and width > max(0.65 * height, 1.5))
 
     def footprint(self, which: np.ndarray | slice = slice(None)) -> int:
         """How many cells these patches cover, seen from above."""
@@ -163,32 +164,47 @@ def find_up(patches: Patches, usual: np.ndarray, named: bool, camera_view: bool,
 def room_likeness(layout: Layout) -> float:
     """Log odds that a layout is the right way up. The weights were fitted to generated rooms, whole and cropped."""
     relative = layout.places / layout.size
-    rise, heights, level = relative[:, 2].clip(0, 1), layout.heights, layout.level
-    width, height = layout.size[:2].min(), layout.size[2]
-    central = (np.abs(relative[:, :2] - 0.5) < 0.35).all(1) & layout.inner
+    rise, heights = relative[:, 2], layout.heights
+    level, upright, inner = layout.level, layout.upright, layout.inner
+    width, height, floor_cells = layout.size[:2].min(), layout.size[2], layout.size[:2].prod() / layout.cell**2
+    central = (np.abs(relative[:, :2] - 0.5) < 0.35).all(1)
     off_walls = np.minimum(layout.places, layout.size - layout.places)[:, :2].min(1) > 0.25
-    clutter = ~layout.facing.any(1)
+    clutter, furniture_sides = ~layout.facing.any(1), inner & ~level
 
     def lowness(which: np.ndarray) -> float:
-        return float((0.5 - rise[which]).sum() / (which.sum() + 0.02 * len(rise)))
+        return float((0.5 - rise[which].clip(0, 1)).sum() / (which.sum() + 0.02 * len(rise)))
 
     def amount(which: np.ndarray) -> float:
         return math.sqrt(np.count_nonzero(which) / len(rise))
 
-    return float(
-        4.4 * layout.closure[0, 2]  # There is a floor,
-        - 1.7 * layout.closure[1, 2]  # and scans often lack the ceiling.
-        - 4.7 * amount(level & (rise > 0.05) & (rise < 0.15))  # A floor is one plane, while walls have recesses.
-        + 5.9 * (level | layout.upright).mean()
-        - 9.3 * layout.footprint() / len(rise)  # Walls and furniture stack up above few cells.
-        + 3.9 * lowness(central)  # What is away from the walls stands on the floor,
-        + 3.6 * (rise.mean() - rise[clutter].sum() / max(clutter.sum(), 1))
-        - 7.7 * lowness(layout.upright)  # and hides the foot of the walls.
-        - 1.9 * amount(off_walls & (heights > 1.15) & ~layout.ends[1, :, 2])
-        + 3.9 * amount(level & (heights > 0.68) & (heights < 0.95))  # Desks and worktops.
-        - 7.6 * min(max(math.log(height / 3), 0), 0.5)  # Few rooms are over 3 m high,
-        + 1.5 * min(max(math.log(width / height), -0.7), 0.7)  # or higher than wide.
+    def log_ratio(ratio: float, least: float, most: float) -> float:
+        return min(max(math.log(ratio), least), most)
+
+    floor = (
+        3.3 * math.sqrt(min((layout.ends[0, :, 2] & central).sum() / (0.49 * floor_cells), 1))  # Seen in the middle.
+        + 1.9 * amount(level & (np.abs(heights) < 0.025 * height))  # One plane,
+        - 3.7 * amount(level & (rise > 0.05) & (rise < 0.15))  # while walls have recesses.
+        - 2.2 * layout.closure[1, 2]  # Scans often lack the ceiling,
+        - 6.9 * min(layout.footprint() / floor_cells, 1)  # and a floor plan need not be a rectangle.
     )
+    furniture = (
+        4.1 * lowness(clutter & off_walls)  # It stands on the floor,
+        + 3.8 * (rise.mean() - rise[clutter].sum() / max(clutter.sum(), 1))
+        + 2.7 * ((inner & (heights < 1.1)).sum() / (inner.sum() + 5) - min(1.1 / height, 1))
+        - 0.9 * amount(off_walls & (heights > 1.15) & ~layout.ends[1, :, 2])
+        - 6.2 * lowness(upright & ~inner)  # hides the foot of the walls,
+        - 5.4 * lowness(upright)
+        + 7.9 * amount(upright & clutter)  # is upright at any yaw,
+        - 5.0 * layout.footprint(furniture_sides) / (furniture_sides.sum() + 5)
+        + 4.8 * amount(level & (heights > 0.68) & (heights < 0.95))  # and has desks and worktops.
+    )
+    shape = (
+        2.2 * log_ratio(width / height, -0.7, 0.7)  # A room is wider than high,
+        - 3.4 * abs(log_ratio(height / 2.55, -0.4, 0.4))  # and about 2.5 m high.
+        - 4.3 * log_ratio(height / 3, 0, 0.5)
+        - 2.9 * log_ratio(1.8 / height, 0, 0.7)
+    )
+    return float(floor + furniture + shape)
 
 
 def room_axes(normals: np.ndarray) -> np.ndarray:

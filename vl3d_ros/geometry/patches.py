@@ -53,7 +53,9 @@ def find_patches(xyz: np.ndarray, scale: float = 1.0) -> Patches:
 
 def _thickness(sample: np.ndarray) -> float:
     """About the cloud's least extent."""
-    return 3 * float(np.linalg.eigvalsh(np.cov(sample[::10].T))[0].clip(0)) ** 0.5
+    some = sample[::10]
+    thinnest = np.linalg.eigh(np.cov(some.T))[1][:, 0]
+    return 3 * float((some @ thinnest).std())
 
 
 def _cell_keys(xyz: np.ndarray, cell: float) -> np.ndarray:
@@ -65,7 +67,7 @@ def _cell_size(sample: np.ndarray) -> float:
     """The spacing at which the cells hold `POINTS_PER_CELL` points on average."""
     some = sample[:: len(sample) // 200 + 1]
     wanted = max(len(sample) / POINTS_PER_CELL, 1)
-    cell = 6 * float(np.linalg.norm(some - np.median(some, axis=0), axis=1).mean()) / wanted**0.5 or 1.0
+    cell = 6 * float(np.quantile(np.linalg.norm(some - np.median(some, axis=0), axis=1), 0.6)) / wanted**0.5 or 1.0
     for _ in range(2):
         filled = 1 + np.count_nonzero(np.diff(np.sort(_cell_keys(sample, cell))))
         cell *= (filled / wanted) ** 0.5

@@ -16,7 +16,7 @@ _SHORT_NAMES = {name: unit for unit, name in FULL_NAMES.items()} | {"foot": "ft"
 
 # In metres.
 USUAL_HEIGHT, USUAL_FURNITURE = 2.5, 0.65
-LOWEST_ROOM, HIGHEST_ROOM, HIGHEST_HALL = 1.15, 4.0, 40.0
+LOWEST_ROOM, HIGHEST_ROOM, HIGHEST_HALL = 0.92, 4.0, 40.0
 HIGHEST_TABLE = 1.1
 
 

@@ -30,18 +30,28 @@ def read_text(path: Path) -> Cloud:
             header.append(first)
         else:
             raise InputError("it must be UTF-8 text with x, y and z on each line, and no such line was found")
+        names = _column_names(header, separator)
+        needed = [names.index(axis) for axis in "xyz"] if names else range(3)
+        if not set(numeric) >= set(needed):
+            raise InputError(
+                f"x, y and z must be numbers, and come first unless a header names them: {first.strip():.80}"
+            )
         rows = islice(_rows(chain([first], file), separator), MAX_POINTS + 1)
         try:
             table = np.loadtxt(rows, delimiter=separator, usecols=numeric, ndmin=2)
         except ValueError as error:
             raise InputError(f"its lines must hold the same columns of numbers, but: {error}") from None
     check_point_count(len(table))
-    for line in reversed(header):
-        names = [_name(cell) for cell in _cells(line.lstrip("#/ "), separator)]
-        columns = {names[index]: column for column, index in enumerate(numeric) if index < len(names)}
-        if columns.keys() >= set("xyz"):
-            return from_fields(np.rec.fromarrays(table.T[list(columns.values())], names=list(columns)))
-    return from_columns(table)
+    if not names:
+        return from_columns(table)
+    columns = {names[index]: values for index, values in zip(numeric, table.T, strict=True) if index < len(names)}
+    return from_fields(np.rec.fromarrays(list(columns.values()), names=list(columns)))
+
+
+def _column_names(header: list[str], separator: str | None) -> list[str]:
+    """From the last line before the points that names x, y and z. Empty if none does."""
+    lines = ([_name(cell) for cell in _cells(line.lstrip("#/ "), separator)] for line in reversed(header))
+    return next((names for names in lines if set(names) >= set("xyz")), [])
 
 
 def _separator(line: str) -> str | None:
@@ -63,6 +73,11 @@ def _name(cell: str) -> str:
 
 
 def _rows(lines: Iterable[str], separator: str | None) -> Iterator[str]:
+    width = None
     for line in lines:
-        if not _NOT_A_POINT.fullmatch(line):
-            yield (line if separator == "," else line.replace(",", ".")).replace('"', "")
+        if _NOT_A_POINT.fullmatch(line):
+            continue
+        cells = len(line.split(separator))
+        if cells != (width := width or cells):
+            raise ValueError(f"{line.strip():.80} has {cells} columns, not {width}")
+        yield (line if separator == "," else line.replace(",", ".")).replace('"', "")
