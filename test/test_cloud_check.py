@@ -19,6 +19,7 @@ from vl3d_ros.perception.cloud_check import check_cloud
 from vl3d_training.synth.rooms import generate_room
 
 UPS = ["x", "y", "z", "-x", "-y", "-z"]
+UTM = np.array([5e5, 4.5e6, 90])
 KINDS = ["bedroom", "office", "bathroom"]
 
 
@@ -68,7 +69,7 @@ def warehouse():
 
 def table_top():
     things = [block((x, 0.2, 0), (x + 0.1, 0.35, 0.2), 20_000) for x in (0.1, 0.5, 0.8)]
-    return np.vstack([block((0, 0, 0), (1.2, 0.7, 0.5), 20_000, "zY"), *things]) + (0.3, -0.4, 0.75)
+    return np.vstack([block((0, 0, 0), (1.2, 0.7, 0.5), 20_000, "zY"), *things]) + np.array([0.3, -0.4, 0.75])
 
 
 NOISE = np.random.default_rng(0).normal(size=(20_000, 3))
@@ -77,7 +78,7 @@ NOT_ROOMS = {
     "curved": lambda: 2 * NOISE / np.linalg.norm(NOISE, axis=1, keepdims=True),
     "street": street,
     "outdoor": lambda: street(30, 10),
-    "storey": lambda: np.vstack([room().cloud.xyz, room().cloud.xyz + (0, 0, 3)]),
+    "storey": lambda: np.vstack([room().cloud.xyz, room().cloud.xyz + np.array([0, 0, 3])]),
     "flat": lambda: NOISE * (2, 2, 0),
 }
 UNUSUAL_ROOMS = {
@@ -89,7 +90,7 @@ UNUSUAL_ROOMS = {
     "corridor": lambda: block((0, 0, 0), (40, 2, 2.6), 200, "yYz"),
     "table top": table_top,
     "scanned to 1 m": lambda: room().cloud.xyz[room().cloud.xyz[:, 2] < 1],
-    "UTM in float64": lambda: room().cloud.xyz + (5e5, 4.5e6, 90),
+    "UTM in float64": lambda: room().cloud.xyz + UTM,
 }
 
 
@@ -174,7 +175,7 @@ def test_what_is_not_a_room_is_named(cause):
 @pytest.mark.parametrize("stored", [np.float32, np.float64])
 def test_utm_that_has_been_through_float32_is_refused(stored):
     with pytest.raises(InputError, match="UTM"):
-        check_cloud(Cloud((room().cloud.xyz + (5e5, 4.5e6, 90)).astype(np.float32).astype(stored)))
+        check_cloud(Cloud((room().cloud.xyz + UTM).astype(np.float32).astype(stored)))
 
 
 @pytest.mark.filterwarnings("error")
@@ -184,6 +185,8 @@ def test_degenerate_clouds_and_strays_get_a_verdict():
         assert not check_cloud(Cloud(xyz)).is_room
     strays = np.repeat([[3e30, 0, 0], [0, -900, 400]], 200, axis=0)
     assert_untouched(np.vstack([strays, room().cloud.xyz]).astype(np.float32))
+    haze = 30 * NOISE[:2000]
+    assert_untouched(np.vstack([haze, room().cloud.xyz[:20_000]]))
 
 
 def test_the_floor_is_not_a_reflection_a_table_or_the_foot_of_a_stairwell():

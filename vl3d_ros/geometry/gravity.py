@@ -142,6 +142,7 @@ def find_up(patches: Patches, usual: np.ndarray, named: bool, camera_view: bool,
     usual_fits = squareness(patches, usual, ROUGHLY) > 0.75 * max(squareness(patches, axis, ROUGHLY) for axis in axes)
     if usual_fits and (candidates @ usual).max() < PARALLEL:
         candidates, walls = np.vstack([candidates, usual]), np.vstack([walls, _main_wall(patches.normals, usual)])
+    usual_height = np.ptp(np.quantile(patches.centres @ usual, (0.01, 0.99)))
     scores = []
     for up, wall in zip(candidates, walls, strict=True):
         if named and up @ usual < 0.5:
@@ -156,7 +157,9 @@ def find_up(patches: Patches, usual: np.ndarray, named: bool, camera_view: bool,
         else:
             score += USUAL_PRIOR * max(up @ usual, 0) ** 2 + SWAP_PRIOR * (up @ usual[[0, 2, 1]]) ** 2
             score += ORIGIN_PRIOR * (abs(layout.corner[2]) < 0.05 * layout.size[2])
-            score -= PART_PENALTY * (usual_fits and up @ usual < PARALLEL and not layout.is_whole_room)
+            is_likelier_height = usual_height > 4.5 and LOWEST_STOREY < layout.size[2] < 3.2
+            if usual_fits and up @ usual < PARALLEL and not layout.is_whole_room:
+                score -= PART_PENALTY / (2 if is_likelier_height else 1)
         scores.append(score)
     return refined(patches.normals, candidates[np.argmax(scores)])
 
@@ -164,7 +167,7 @@ def find_up(patches: Patches, usual: np.ndarray, named: bool, camera_view: bool,
 def room_likeness(layout: Layout) -> float:
     """Log odds that a layout is the right way up. The weights were fitted to generated rooms, whole and cropped."""
     relative = layout.places / layout.size
-    rise, heights = relative[:, 2], layout.heights
+    rise, heights = relative[:, 2].clip(0, 1), layout.heights
     level, upright, inner = layout.level, layout.upright, layout.inner
     width, height, floor_cells = layout.size[:2].min(), layout.size[2], layout.size[:2].prod() / layout.cell**2
     central = (np.abs(relative[:, :2] - 0.5) < 0.35).all(1)
@@ -172,7 +175,7 @@ def room_likeness(layout: Layout) -> float:
     clutter, furniture_sides = ~layout.facing.any(1), inner & ~level
 
     def lowness(which: np.ndarray) -> float:
-        return float((0.5 - rise[which].clip(0, 1)).sum() / (which.sum() + 0.02 * len(rise)))
+        return float((0.5 - rise[which]).sum() / (which.sum() + 0.02 * len(rise)))
 
     def amount(which: np.ndarray) -> float:
         return math.sqrt(np.count_nonzero(which) / len(rise))

@@ -10,7 +10,7 @@ SAMPLE, LARGEST_SAMPLE = 12_000, 150_000
 POINTS_PER_CELL, FEWEST_IN_CELL = 12, 5
 COARSEST_CELL = 0.6  # Metres. On a wide floor, more points are read, or furniture would blur into it.
 FLATNESS = 0.1  # The largest variance across a flat patch, as a share of the lesser variance along it.
-_PRIME = 2_654_435_761
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,11 @@ class Patches:
 
 def spread_sample(xyz: np.ndarray, count: int) -> np.ndarray:
     """Up to `count` of the points, as float64. A plain stride would pick whole columns of a depth image."""
-    return np.asarray(xyz if len(xyz) <= count else xyz[np.arange(count) * _PRIME % len(xyz)], float)
+    if len(xyz) > count:
+        steps = np.arange(count)
+        jitter = steps * _GOLDEN_RATIO
+        xyz = xyz.take(((steps + jitter - np.floor(jitter)) * (len(xyz) / count)).astype(int), axis=0, mode="clip")
+    return np.asarray(xyz, float)
 
 
 def find_patches(xyz: np.ndarray, scale: float = 1.0) -> Patches:
@@ -69,7 +73,10 @@ def _cell_size(sample: np.ndarray) -> float:
     wanted = max(len(sample) / POINTS_PER_CELL, 1)
     cell = 6 * float(np.quantile(np.linalg.norm(some - np.median(some, axis=0), axis=1), 0.6)) / wanted**0.5 or 1.0
     for _ in range(2):
-        filled = 1 + np.count_nonzero(np.diff(np.sort(_cell_keys(sample, cell))))
+        counts = np.unique(_cell_keys(sample, cell), return_counts=True)[1]
+        # Scattered outliers each have a cell to themselves. If most points do, the cells are just too small.
+        lone = np.count_nonzero(counts == 1)
+        filled = len(counts) - lone * (lone < 0.3 * len(sample))
         cell *= (filled / wanted) ** 0.5
     return cell
 

@@ -65,7 +65,7 @@ def _colours(part: trimesh.Trimesh | trimesh.PointCloud, spots: _Spots, is_gltf:
 
     visual = part.visual
     if not isinstance(visual, TextureVisuals):
-        if visual.kind is None or len(visual.vertex_colors) != len(part.vertices):
+        if visual is None or visual.kind is None or len(visual.vertex_colors) != len(part.vertices):
             return None
         rgb = spots.spread(to_float(visual.vertex_colors)[:, :3])
         if visual.kind == "face":

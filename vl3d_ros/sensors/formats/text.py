@@ -45,7 +45,7 @@ def read_text(path: Path) -> Cloud:
     if not names:
         return from_columns(table)
     columns = {names[index]: values for index, values in zip(numeric, table.T, strict=True) if index < len(names)}
-    return from_fields(np.rec.fromarrays(list(columns.values()), names=list(columns)))
+    return from_fields(np.rec.fromarrays(list(columns.values()), dtype=[(name, float) for name in columns]))
 
 
 def _column_names(header: list[str], separator: str | None) -> list[str]:
