@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 from typer.testing import CliRunner
 
@@ -261,9 +262,11 @@ def test_files_as_they_come(vl3d, words, key, right):
     assert vl3d(*words)[key] == right
 
 
-def test_sixteen_bit_colour_gives_the_controls_answer(vl3d):
-    names = "pdal_float_16bit_colour.pcd", "control.ply"
-    assert len({vl3d("ask", name, "What colour is the rug?")["answer"] for name in names}) == 1
+def test_sixteen_bit_colour_is_the_controls(vl3d):
+    cloud, control = Cloud.read("pdal_float_16bit_colour.pcd"), Cloud.read("control.ply")
+    nearest = cKDTree(control.xyz).query(cloud.xyz)[1]
+    assert (cloud.rgb == control.rgb[nearest]).all(1).mean() > 0.95
+    assert vl3d("ask", "pdal_float_16bit_colour.pcd", "What colour is the rug?")["answer"] != "white"
 
 
 def test_a_wrong_unit_is_refused_before_the_models_load(tmp_path, monkeypatch):

@@ -148,7 +148,9 @@ def find_up(patches: Patches, usual: np.ndarray, named: bool, camera_view: bool,
         if named and up @ usual < 0.5:
             scores.append(-math.inf)
             continue
-        layout = Layout.of(patches, up, wall).lowest_storey()
+        layout = Layout.of(patches, up, wall)
+        if up @ usual > PARALLEL:  # On its side, a room with a partition also seems to have storeys.
+            layout = layout.lowest_storey()
         score = room_likeness(layout) + (0 if last is None else LAST_PRIOR * (up @ last > PARALLEL))
         if named:
             score += NAMED_PRIOR * (up @ usual)
