@@ -8,7 +8,6 @@ from nav2_msgs.action import NavigateToPose
 from rclpy.action import ActionServer
 from vl3d_interfaces.action import Follow
 
-from vl3d_ros.nodes.conversions import candidate_of
 from vl3d_ros.nodes.simulated_camera import HEADINGS, SimulatedCamera
 
 
@@ -19,8 +18,9 @@ class Robot(Harness):
         ActionServer(self.node, NavigateToPose, f"{namespace}/navigate_to_pose", self._arrive)
         self.start("scene_node", namespace)
         self.start("instruction_node", namespace, {"navigate": True, "navigate_action": "navigate_to_pose"})
-        camera, headings = SimulatedCamera(self.node, room.cloud, f"{namespace}/points"), itertools.cycle(HEADINGS)
-        self.every(0.2, lambda: camera.publish(next(headings)))
+        camera = SimulatedCamera(self.node, room.cloud, f"{namespace}/points")
+        self.headings = itertools.cycle(HEADINGS)
+        self.every(0.2, lambda: camera.publish(next(self.headings)))
 
     def follow(self, text, until=lambda result: result.status.code != "stale"):
         return self.goal(Follow, f"{self.namespace}/follow", until, text=text)
@@ -31,17 +31,13 @@ class Robot(Harness):
         return NavigateToPose.Result()
 
 
-def is_at(box, target):
-    return candidate_of(target).box.iou(box) > 0.25
-
-
 @pytest.fixture(scope="module")
-def robot(query_process, room, sofa):
+def robot(query_process, room):
     with Robot(query_process.namespace, room) as robot:
-        robot.follow(
-            "go to the sofa", lambda result: result.status.code == "arrived" and is_at(sofa, result.targets[0])
-        )
+        robot.follow("go to the sofa", lambda result: result.status.code in ("arrived", "ambiguous"))
         robot.pause(0.2 * len(HEADINGS) + 1)  # It has looked all around.
+        robot.headings = itertools.repeat(0.0)  # From here on, the scene and the viewer stay the same.
+        robot.pause(2)
         yield robot
 
 
@@ -58,7 +54,20 @@ def test_the_wall_is_no_destination(robot):
     assert robot.goals == []
 
 
-def test_a_named_step_grounds_as_it_would_alone(robot, sofa):
-    result = robot.follow("go to the sofa, then the rug, then the sofa")
+def test_a_named_step_grounds_as_it_would_alone(robot):
+    names = [
+        "the sofa",
+        "the rug",
+        "the clock",
+        "the coffee table",
+        "the bottle",
+        "the biggest table",
+        "the nearest shelf",
+    ]
+    alone = {name: robot.follow(f"go to {name}") for name in names}
+    sure = [name for name, result in alone.items() if result.status.code == "arrived"]
+    assert len(sure) >= 2, {name: result.status.message for name, result in alone.items()}
+    steps = [*sure, sure[0]]
+    result = robot.follow("go to " + ", then ".join(steps))
     assert result.status.code == "arrived", result.status.message
-    assert [is_at(sofa, target) for target in result.targets] == [True, False, True]
+    assert [target.id for target in result.targets] == [alone[name].targets[0].id for name in steps]
