@@ -12,10 +12,16 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   action/Ask.action
   action/Follow.action
   action/Ground.action
+  msg/Correction.msg
   msg/Heartbeat.msg
+  msg/Keyframe.msg
+  msg/ObjectRecord.msg
+  msg/SceneDetails.msg
   msg/Status.msg
   msg/Turn.msg
+  srv/ListObjects.srv
   srv/SceneFile.srv
+  srv/StoredObjects.srv
   DEPENDENCIES geometry_msgs sensor_msgs std_msgs vision_msgs
 )
 
