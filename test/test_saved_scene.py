@@ -6,13 +6,24 @@ import numpy as np
 import pytest
 from box_world import CRATE, Robot, pose
 
-from vl3d_ros import InputError
+from vl3d_ros import Box, GivenObject, InputError
 from vl3d_ros.ingest.autosave import Autosave
 from vl3d_ros.mapping.scene_file import read_scene
+from vl3d_ros.objects.given import Detections, ExternalSource
+from vl3d_ros.objects.object_map import ObjectMap
+from vl3d_ros.objects.storage import from_arrays, to_arrays
 from vl3d_ros.sensors.transforms import SECOND
 
 RELEASED = Path(__file__).parents[2] / "shared" / "released" / "954242b" / "scene.npz"
-OBJECTS = {"ids": np.arange(3), "names/text": np.array(["mug", "sofa"])}
+
+
+def with_object(objects, label, x, time):
+    return objects.merged(
+        ExternalSource().observe(Detections([GivenObject(Box.of((x, 0, 1), [0.1] * 3), label)], time))
+    )
+
+
+OBJECTS = to_arrays(with_object(ObjectMap(), "loaded", 0, 1e9))
 
 
 def look_around(robot, odom=None):
@@ -94,6 +105,34 @@ def test_the_objects_arrays_are_loaded_saved_and_reset(small):
         ingest.save(small)
     ingest.reset()
     assert ingest.objects == {}
+
+
+def test_the_stored_objects_follow_a_loop_closure_with_no_query_node(tmp_path):
+    path, robot = tmp_path / "scene.npz", Robot()
+    look_around(robot, pose())
+    robot.ingest.objects = OBJECTS
+    robot.ingest.save(path)
+    robot.ingest.load(path)
+    look_around(robot, pose())
+    objects = with_object(from_arrays(robot.ingest.objects), "old", 1, robot.now / SECOND - 60)
+    robot.ingest.objects = to_arrays(with_object(objects, "recent", 2, robot.now / SECOND))
+    robot.look(odom=pose(y=0.5))
+    robot.ingest.save(path)
+    saved = from_arrays(read_scene(path).objects)
+    assert {item.label: item.box.center[1] for item in saved} == pytest.approx({"loaded": 0, "recent": 0.5})
+    assert saved.next_id == 3
+
+
+def test_a_scene_with_objects_of_a_later_release_is_refused_and_left_alone(small):
+    ingest = Robot().ingest
+    ingest.load(small)
+    ingest.objects = {**OBJECTS, "version": np.array(99)}
+    ingest.save(small)
+    before, robot = small.read_bytes(), Robot()
+    autosave = Autosave(robot.ingest, small)
+    robot.look()
+    autosave.save()
+    assert "format version 99" in autosave.problems[0] and small.read_bytes() == before
 
 
 @pytest.mark.skipif(not RELEASED.exists(), reason="the released sample is not beside the checkout")

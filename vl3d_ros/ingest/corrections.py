@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
+from vl3d_ros.camera.keyframes import Keyframe
+from vl3d_ros.objects.moving import moved
+from vl3d_ros.objects.object_map import ObjectMap
+from vl3d_ros.objects.record import MapObject
 from vl3d_ros.sensors.settings import IngestConfig
 from vl3d_ros.sensors.transforms import TransformBuffer, separation
 
@@ -19,7 +23,7 @@ class Correction:
 
     A reset or a load replaces the whole scene. Otherwise, what came from a file stays in place, and so does what was
     first seen by `saved_until` and before `since`. Of the rest, what was last seen at `since` or later is moved by
-    `transform`, and what is older is forgotten.
+    `transform`, and what is older is forgotten. The objects that came from a file have ids below `loaded_ids`.
     """
 
     epoch: int
@@ -27,6 +31,31 @@ class Correction:
     transform: np.ndarray
     since: float
     saved_until: float
+    loaded_ids: int = 0
+
+    @property
+    def replaces_scene(self) -> bool:
+        return self.cause in ("reset", "load")
+
+    def corrected_map(self, objects: ObjectMap) -> ObjectMap:
+        """Keep, move or forget each object, as the scene memory did its points."""
+        kept = []
+        for item in () if self.replaces_scene else objects:
+            first, last = item.first_seen, item.last_seen
+            if item.id < self.loaded_ids or first is None or (first <= self.saved_until and first < self.since):
+                kept.append(item)
+            elif last is not None and last >= self.since:
+                kept.append(moved(item, self.transform))
+        return replace(objects, objects=tuple(map(_open_to_any_keyframe, kept)), lost=())
+
+    def corrected_keyframe(self, keyframe: Keyframe) -> Keyframe | None:
+        """None if its pose is void."""
+        return keyframe.moved(self.transform) if keyframe.time >= self.since else None
+
+
+def _open_to_any_keyframe(item: MapObject) -> MapObject:
+    """After a jump of the clock, new keyframes may bear earlier times than those that its crops were chosen from."""
+    return replace(item, appearance=item.appearance and replace(item.appearance, until=-np.inf))
 
 
 class LoopClosures:

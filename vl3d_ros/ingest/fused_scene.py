@@ -1,4 +1,4 @@
-"""The scene that frames are fused into: its voxels, its open floor, its revisions and its file."""
+"""The scene that frames are fused into: its voxels, its open floor, its objects, its revisions and its file."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from vl3d_ros.mapping.memory import VoxelMemory
 from vl3d_ros.mapping.occupancy import Grid, build_grid
 from vl3d_ros.mapping.open_floor import OpenFloor
 from vl3d_ros.mapping.scene_file import SavedScene, read_scene, write_scene
+from vl3d_ros.objects.storage import from_arrays, to_arrays
 from vl3d_ros.sensors.quality import cloud_warnings, tilt_warning
 from vl3d_ros.sensors.settings import IngestConfig
 
@@ -29,6 +30,8 @@ class FusedScene:
         self.revision = self.epoch = 0
         self.corrections: deque[Correction] = deque(maxlen=_KEPT_CORRECTIONS)
         self.memory = VoxelMemory(config.voxel_size, config.max_voxels)
+        self.objects: Mapping[str, np.ndarray] = {}
+        self._loaded_ids = 0
         self._config = config
         self._floor = OpenFloor(config.grid_resolution)
         self._loaded_floor = self._saved_floor = self._floor.cells()
@@ -77,7 +80,11 @@ class FusedScene:
         if self.memory.saved_until >= since:  # Some saved voxels have moved away from their floor.
             self._saved_floor = self._loaded_floor
         self._floor.restore(self._saved_floor)
+        objects = self.corrections[-1].corrected_map(from_arrays(self.objects))
+        if self.objects:
+            self.objects = to_arrays(objects, photographs=True)  # Any that it holds were asked for.
         if cause == "time_jump":
+            self._loaded_ids = objects.next_id
             self.memory.forget_times()
             self._loaded_floor = self._saved_floor
         self.memory.changes = 0
@@ -86,26 +93,29 @@ class FusedScene:
         self.memory.clear()
         self._floor.clear()
         self._loaded_floor = self._saved_floor = self._floor.cells()
+        self.objects, self._loaded_ids = {}, 0
         self._begin_epoch("reset")
 
-    def save(self, path: Path, objects: Mapping[str, np.ndarray]) -> None:
+    def save(self, path: Path) -> None:
         if not len(self.memory):
             raise InputError("the scene is empty, so nothing was saved")
-        scene = SavedScene(self._config.world_frame, self.memory.snapshot(), self._floor.cells(), objects)
+        scene = SavedScene(self._config.world_frame, self.memory.snapshot(), self._floor.cells(), self.objects)
         write_scene(path, scene)
         self.memory.mark_saved()
         self._saved_floor = scene.open_cells
 
-    def load(self, path: Path) -> Mapping[str, np.ndarray]:
-        """Return the arrays of the objects that were saved with it."""
+    def load(self, path: Path) -> None:
         scene = read_scene(path)
         if scene.frame != self._config.world_frame:
             raise InputError(f"{path} was saved in the frame {scene.frame!r}, not {self._config.world_frame!r}")
+        try:
+            self.objects, self._loaded_ids = scene.objects, from_arrays(scene.objects).next_id
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
         self.memory.restore(scene.voxels)
         self._floor.restore(scene.open_cells)
         self._loaded_floor = self._saved_floor = scene.open_cells
         self._begin_epoch("load")
-        return scene.objects
 
     def _revise(self, least_change: int) -> None:
         if self.memory.changes >= least_change:
@@ -116,4 +126,5 @@ class FusedScene:
         self.epoch += 1
         self._revise(0)
         transform = np.eye(4) if transform is None else transform
-        self.corrections.append(Correction(self.epoch, cause, transform, since, self.memory.saved_until))
+        saved_until = self.memory.saved_until
+        self.corrections.append(Correction(self.epoch, cause, transform, since, saved_until, self._loaded_ids))

@@ -43,5 +43,5 @@ class KeyframeQueue:
     def follow(self, correction: Correction) -> None:
         """Move or drop the waiting keyframes. Every view counts as new afterwards."""
         self.flush()
-        self._waiting.extend(kept.moved(correction.transform) for kept in self.take() if kept.time >= correction.since)
+        self._waiting.extend(filter(None, map(correction.corrected_keyframe, self.take())))
         self._choosers.clear()

@@ -27,17 +27,13 @@ from vl3d_ros.sensors.transforms import BODY_FROM_OPTICAL, SECOND, TransformBuff
 
 
 class Ingest:
-    """Bad messages are counted in `stats` and never raise. Not thread-safe.
-
-    `objects` holds the object map's arrays, which are saved and loaded with the scene and emptied by a reset.
-    """
+    """Bad messages are counted in `stats` and never raise. Not thread-safe."""
 
     def __init__(self, config: IngestConfig, sensors: Sequence[Sensor]) -> None:
         self.config, self.sensors = config, tuple(sensors)
         self.pose_topic = config.pose_topic
         self.transforms = TransformBuffer(history=max(10.0, 2 * config.tf_wait))
         self.events: Counter[str] = Counter()
-        self.objects: Mapping[str, np.ndarray] = {}
         self._placement = Placement(config, self.transforms)
         self._intakes = [Intake(sensor, config, self.transforms, self._placement) for sensor in sensors]
         self._streams = [intake.stream for intake in self._intakes]
@@ -61,6 +57,15 @@ class Ingest:
     def epoch(self) -> int:
         """Grows when earlier positions become void. `corrections_since` says how."""
         return self._scene.epoch
+
+    @property
+    def objects(self) -> Mapping[str, np.ndarray]:
+        """The object map's arrays. They are saved and loaded with the scene, and follow its corrections."""
+        return self._scene.objects
+
+    @objects.setter
+    def objects(self, arrays: Mapping[str, np.ndarray]) -> None:
+        self._scene.objects = arrays
 
     @property
     def is_empty(self) -> bool:
@@ -146,15 +151,15 @@ class Ingest:
 
     def reset(self) -> None:
         self._scene.reset()
-        self.objects, self._fused_at, self._is_map = {}, None, False
+        self._fused_at, self._is_map = None, False
         self._loop_closures.clear()
         self._follow_correction()
 
     def save(self, path: str | Path) -> None:
-        self._scene.save(Path(path).expanduser(), self.objects)
+        self._scene.save(Path(path).expanduser())
 
     def load(self, path: str | Path) -> None:
-        self.objects = self._scene.load(Path(path).expanduser())
+        self._scene.load(Path(path).expanduser())
         self._fused_at, self._is_map = self._clock.now, False
         self._follow_correction()
 
