@@ -71,14 +71,19 @@ class Batches(torch.utils.data.Dataset):
 
     def __getitem__(self, number: int) -> Any:
         rng, rooms = np.random.default_rng([self.seed, number]), []
-        for place in range(number * self.stage.rooms, (number + 1) * self.stage.rooms):
-            epoch, place = divmod(place, len(self.items))
-            index, first = self.items[_shuffled(len(self.items), self.seed, epoch)[place]]
+        for item in items_of_batch(number, self.stage.rooms, len(self.items), self.seed):
+            index, first = self.items[item]
             room, texts = self.store[index], {"references": (), "questions": ()}
             if self.field:
                 texts[self.field] = getattr(room, self.field)[first : first + self.stage.texts]
             rooms.append(augment(replace(room, **texts), self.stage.augmentation, self.stage.points, rng))  # type: ignore[arg-type]
         return self.collate(rooms, random.Random(int(rng.integers(2**62))))
+
+
+def items_of_batch(number: int, size: int, count: int, seed: int) -> list[int]:
+    """The indices in a batch of `size`, when `count` items are shuffled anew for each epoch."""
+    places = (divmod(place, count) for place in range(number * size, (number + 1) * size))
+    return [_shuffled(count, seed, epoch)[place] for epoch, place in places]
 
 
 @lru_cache(maxsize=4)

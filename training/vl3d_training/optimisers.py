@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from vl3d_ros.models.checkpoint import SECOND_LOOK
 from vl3d_training.recipe import Optimiser
 
 MOMENTUM = 0.95
@@ -58,17 +59,19 @@ def _orthogonalise(matrices: Tensor) -> Tensor:
 
 
 def build_optimiser(model: nn.Module, settings: Optimiser) -> Muon:
-    groups: dict[tuple[float, bool, bool], list[Tensor]] = defaultdict(list)
+    groups: dict[tuple[float, bool, bool, bool], list[Tensor]] = defaultdict(list)
     for name, parameter in model.named_parameters():
         scale = next((scale for prefix, scale in settings.lr_scales.items() if name.startswith(prefix)), 1.0)
         if not scale:
             parameter.requires_grad_(False)
         if parameter.requires_grad:
             orthogonal = settings.method == "muon" and name.endswith("weight") and parameter.ndim == 2
-            groups[scale, parameter.ndim > 1, orthogonal and min(parameter.shape) >= 32].append(parameter)
+            orthogonal = orthogonal and min(parameter.shape) >= 32
+            # The second look's groups come last, so a state that was saved without it keeps its numbering.
+            groups[scale, parameter.ndim > 1, orthogonal, name.startswith(SECOND_LOOK)].append(parameter)
     described = [
         {"params": params, "scale": scale, "weight_decay": settings.weight_decay * decays, "orthogonal": orthogonal}
-        for (scale, decays, orthogonal), params in groups.items()
+        for (scale, decays, orthogonal, _), params in groups.items()
     ]
     return Muon(described, settings.lr, betas=(0.9, 0.98 if settings.method == "muon" else 0.999))
 

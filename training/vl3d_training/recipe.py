@@ -82,6 +82,8 @@ class Stage:
     texts: int = 1
     points: int = 40_000
     """How many of a room's points the loader hands on."""
+    views: int | None = None
+    """Train only the detector's second look, on this many distorted views of each room. They are kept on disk."""
     accumulate: int = 1
     optimiser: Optimiser = field(default_factory=Optimiser)
     augmentation: Augmentation | None = field(default_factory=Augmentation)
@@ -96,16 +98,19 @@ class Stage:
             raise InputError("steps or epochs must be set, and not both")
         length = "epochs" if self.steps is None else "steps"
         require_positive(self, length, "rooms", "texts", "points", "accumulate", "validate_every", "save_every")
+        if self.views is not None and (self.views < 1 or self.task != "detector" or self.init is None):
+            raise InputError("views must be above zero, in a detector's stage whose init is a trained first stage")
         if self.task in ("grounder", "answerer") and self.detector is None:
             raise InputError(f"detector must name the checkpoint whose objects the {self.task} reads")
 
 
 @dataclass(frozen=True)
 class Generated:
-    """`rooms` generated rooms, with seeds from `seed` on."""
+    """`rooms` generated rooms, with seeds from `seed` on. `lived_in` ones are harder."""
 
     rooms: int
     seed: int
+    lived_in: bool = False
 
 
 @dataclass(frozen=True)

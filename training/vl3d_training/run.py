@@ -44,7 +44,8 @@ def run_recipe(recipe: Recipe) -> Path:
             for source in (*stage.train, *stage.validate):
                 if generated := recipe.generated.get(source[1:]) if source.startswith("@") else None:
                     seeds = range(generated.seed, generated.seed + generated.rooms)
-                    write_rooms(recipe.folders([source])[0], seeds, open_library(recipe.shapes))
+                    library = open_library(recipe.shapes)
+                    write_rooms(recipe.folders([source])[0], seeds, library, lived_in=generated.lived_in)
         accelerator.wait_for_everyone()
         trainer = Trainer(recipe, name, accelerator)
         trainer.run()

@@ -18,6 +18,7 @@ from vl3d_training.tasks.answering import Answering
 from vl3d_training.tasks.detecting import Detecting
 from vl3d_training.tasks.grounding import Grounding
 from vl3d_training.tasks.naming import Naming
+from vl3d_training.tasks.second_look import SecondLooking
 from vl3d_training.tasks.segmenting import Segmenting
 
 TASKS: dict[str, Any] = {"detector": Detecting, "grounder": Grounding, "answerer": Answering, "names": Naming}
@@ -54,6 +55,7 @@ def _choose(name: str, stage: Stage, inherited: str | None) -> tuple[str, Any, d
     if (architecture := stage.architecture or inherited or own[0]) not in own:
         raise InputError(f"stages.{name}.architecture must be one of {', '.join(own)}, not {architecture!r}")
     task_type = Segmenting if architecture == "mask3d" else TASKS[stage.task]
+    task_type = SecondLooking if stage.views else task_type
     weights = task_type.WEIGHTS
     if unknown := stage.loss.keys() - weights.keys():
         raise InputError(f"unknown key stages.{name}.loss.{min(unknown)}; the keys there are {', '.join(weights)}")

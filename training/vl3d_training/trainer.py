@@ -24,9 +24,10 @@ from vl3d_ros.models.graphs import map_tensors
 from vl3d_training.batches import Batches
 from vl3d_training.datasets.store import RoomStore
 from vl3d_training.optimisers import build_optimiser, learning_rate
-from vl3d_training.recipe import Recipe
+from vl3d_training.recipe import Recipe, Stage
 from vl3d_training.resume import load_state, save_state
 from vl3d_training.stages import build_task
+from vl3d_training.tasks.second_look import Views
 
 LOG_EVERY = 50
 _FREE_TO_CHANGE = ("save_every", "validate_every")
@@ -40,11 +41,8 @@ class Trainer:
         self.folder = Path(recipe.output, name)
         self.assignment = build_task(recipe, name)
         task, stage = self.assignment.task.to(accelerator.device), self.stage
-        self.batches = Batches(RoomStore(recipe.folders(stage.train)), stage, task.collate, recipe.seed)
-        self.validation = None
-        if stage.validate:
-            plain = replace(stage, augmentation=None)
-            self.validation = Batches(RoomStore(recipe.folders(stage.validate)), plain, task.collate, recipe.seed)
+        self.batches = self._batches(stage.train, stage)
+        self.validation = self._batches(stage.validate, replace(stage, augmentation=None)) if stage.validate else None
         self.batches_per_step = stage.accumulate * accelerator.num_processes
         items = (stage.epochs or 0) * len(self.batches.items)
         self.steps = stage.steps or math.ceil(items / (stage.rooms * self.batches_per_step))
@@ -58,6 +56,13 @@ class Trainer:
         self.task, self.optimiser = accelerator.prepare(task, optimiser)
         if accelerator.scaler and self.state.scaler:
             accelerator.scaler.load_state_dict(self.state.scaler)
+
+    def _batches(self, sources: tuple[str, ...], stage: Stage) -> Batches | Views:
+        store, task = RoomStore(self.recipe.folders(sources)), self.assignment.task
+        if not stage.views:
+            return Batches(store, stage, task.collate, self.recipe.seed)
+        with self.accelerator.main_process_first():
+            return Views(store, stage, task.model, self.folder / "views", self.recipe.seed)
 
     def _set_training(self) -> None:
         """What is frozen also keeps its batch statistics."""
@@ -120,7 +125,7 @@ class Trainer:
         total = torch.stack([self.assignment.weights[name] * value for name, value in losses.items()]).sum()
         return {"loss": total, **measures, **losses}
 
-    def _load(self, batches: Batches, numbers: range) -> Iterator[Any]:
+    def _load(self, batches: Batches | Views, numbers: range) -> Iterator[Any]:
         """This process's share of the batches with those numbers."""
         accelerator, workers = self.accelerator, self.recipe.workers
         if workers is None:
@@ -131,7 +136,7 @@ class Trainer:
         yield from loader
 
     @torch.no_grad()
-    def _validate(self, validation: Batches) -> None:
+    def _validate(self, validation: Batches | Views) -> None:
         task, processes = self.assignment.task.eval(), self.accelerator.num_processes
         count = min(self.stage.validation_batches, math.ceil(len(validation.items) / (self.stage.rooms * processes)))
         torch.manual_seed(self.recipe.seed)

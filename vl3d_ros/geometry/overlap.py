@@ -33,7 +33,19 @@ def iou(a: Tensor, b: Tensor, generalised: bool = False) -> Tensor:
 
 def pairwise_iou(a: Tensor, b: Tensor, generalised: bool = False) -> Tensor:
     """(B, M, 6) and (B, N, 6) give (B, M, N)."""
-    return iou(a[:, :, None], b[:, None], generalised)
+    if generalised:
+        return iou(a[:, :, None], b[:, None], generalised)
+    # One axis at a time, the long dimension comes last, where a CPU can vectorise it.
+    (a_low, a_high), (b_low, b_high) = ([side.movedim(-1, 0).contiguous() for side in corners(x)] for x in (a, b))
+    x, y, z = (
+        (
+            torch.minimum(a_high[axis, ..., None], b_high[axis, :, None])
+            - torch.maximum(a_low[axis, ..., None], b_low[axis, :, None])
+        ).clamp(min=0)
+        for axis in range(3)
+    )
+    shared = x * y * z
+    return shared / (volume(a[:, :, None, 3:]) + volume(b[:, None, :, 3:]) - shared + 1e-9)
 
 
 def contains(boxes: Tensor, xyz: Tensor, margin: float = 0.0) -> Tensor:

@@ -29,6 +29,8 @@ from vl3d_ros.schema import from_dict
 
 FORMAT_VERSION = 2
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
+# A detector's second look has a file of its own, so that training it leaves the first stage's digest as it was.
+SECOND_LOOK, SECOND_LOOK_WEIGHTS = "second_look.", "second_look.safetensors"
 STARTER = Path(__file__).resolve().parents[1] / "weights"
 ROLES = ("detector", "grounder", "answerer")
 SHARED_ROLES = ("names",)  # The grounder and the answerer both use these.
@@ -50,6 +52,7 @@ class Checkpoint:
     config: Any
     digest: str
     detector: str | None
+    second_look_digest: str | None = None
 
     @staticmethod
     def open(folder: Path) -> Checkpoint:
@@ -60,19 +63,26 @@ class Checkpoint:
                 raise InputError(f"its format version is {version}; this release reads 1 to {FORMAT_VERSION}")
             settings = migrated(version, architecture, stored["config"])
             config = from_dict(ARCHITECTURES[architecture][1], settings, "config")
-            return Checkpoint(folder, architecture, config, stored["sha256"], stored["detector_sha256"])
+            digests = stored["sha256"], stored["detector_sha256"], stored.get("second_look_sha256")
+            return Checkpoint(folder, architecture, config, *digests)
         except (OSError, ValueError, KeyError, TypeError) as error:
             reason = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
             raise ModelError(f"the checkpoint config {folder / CONFIG} is damaged or unreadable: {reason}") from None
 
     def tensors(self) -> dict[str, Tensor]:
+        tensors = self._read(WEIGHTS, self.digest)
+        if self.second_look_digest:
+            tensors |= self._read(SECOND_LOOK_WEIGHTS, self.second_look_digest)
+        return tensors
+
+    def _read(self, name: str, digest: str) -> dict[str, Tensor]:
         try:
-            data = (self.folder / WEIGHTS).read_bytes()
-            if hashlib.sha256(data).hexdigest() != self.digest:
+            data = (self.folder / name).read_bytes()
+            if hashlib.sha256(data).hexdigest() != digest:
                 raise ValueError(f"its checksum is not the one in {CONFIG}")
             return safetensors.torch.load(data)
         except (OSError, ValueError, SafetensorError) as error:
-            raise ModelError(f"the checkpoint {self.folder / WEIGHTS} is damaged or unreadable: {error}") from None
+            raise ModelError(f"the checkpoint {self.folder / name} is damaged or unreadable: {error}") from None
 
     def build(self, config: Any = None) -> Any:
         """The model in evaluation mode. A `config` that switches modules off leaves their tensors out."""
@@ -95,7 +105,9 @@ def own_tensors(model: nn.Module) -> dict[str, Tensor]:
 def save(model: Any, folder: Path, detector: str | None = None, half: bool = False) -> None:
     """Replace the checkpoint in `folder`, never leaving a partial one. `half` stores matrices in 16 bits."""
     tensors = {name: t.half() if half and t.ndim > 1 else t for name, t in own_tensors(model).items()}
-    data = safetensors.torch.save({name: tensor.cpu().contiguous() for name, tensor in tensors.items()})
+    tensors = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
+    second_look = {name: tensors.pop(name) for name in list(tensors) if name.startswith(SECOND_LOOK)}
+    data = safetensors.torch.save(tensors)
     described = {
         "format_version": FORMAT_VERSION,
         "architecture": next(name for name, (_, _, kind) in ARCHITECTURES.items() if type(model) is kind),
@@ -105,6 +117,9 @@ def save(model: Any, folder: Path, detector: str | None = None, half: bool = Fal
     }
     with files.new_folder(folder) as draft:
         (draft / WEIGHTS).write_bytes(data)
+        if second_look:
+            (draft / SECOND_LOOK_WEIGHTS).write_bytes(data := safetensors.torch.save(second_look))
+            described["second_look_sha256"] = hashlib.sha256(data).hexdigest()
         (draft / CONFIG).write_text(json.dumps(described, indent=1) + "\n", encoding="utf-8")
 
 

@@ -67,7 +67,8 @@ def _detect_core(tile: Points, centre: Tensor, detect: Callable[[Points], Detect
 
     def in_core(objects: Objects) -> Objects:
         inside = (objects.boxes[..., :2].abs() < CORE / 2 + SLACK).all(-1) & (objects.scores > FAINT_SCORE)
-        return replace(objects, boxes=objects.boxes + shift, scores=objects.scores * inside)
+        points = None if objects.points is None else objects.points + centre
+        return replace(objects, boxes=objects.boxes + shift, scores=objects.scores * inside, points=points)
 
     return Detection(found.xyz + centre, found.tokens, in_core(found.queries), in_core(found.objects))
 
@@ -87,6 +88,7 @@ def _merge(parts: list[Detection]) -> Detection:
 
 def _joined(parts: list[Objects]) -> Objects:
     """The objects of all parts, best first, in a round number of slots."""
-    joined = Objects(*(torch.cat(tensors, 1) for tensors in zip(*(vars(part).values() for part in parts), strict=True)))
+    present = [name for name, value in vars(parts[0]).items() if value is not None]
+    joined = Objects(**{name: torch.cat([getattr(part, name) for part in parts], 1) for name in present})
     count = math.ceil(max(int((joined.scores > 0).sum()), 1) / SLOTS_STEP) * SLOTS_STEP
     return map_tensors(Tensor.contiguous, joined.best(min(count, MOST_OBJECTS)))

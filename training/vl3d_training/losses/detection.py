@@ -14,7 +14,7 @@ from vl3d_ros.models.detector.dense_head import DensePredictions
 from vl3d_ros.models.detector.outputs import BoxPredictions
 from vl3d_training.losses.matching import box_losses, match, weighted
 
-FULL_CREDIT_IOU = 0.3
+ON_OBJECT_IOU, FULL_CREDIT_IOU = 0.25, 0.3
 
 
 @dataclass(frozen=True)
@@ -63,3 +63,13 @@ def dense_loss(predicted: DensePredictions, truth: TrueObjects, centres: Tensor)
         "dense_box": weighted(shift + 0.5 * stretch + 1 - iou(predicted.boxes, boxes, generalised=True), weight),
         "dense_quality": weighted(doubt, weight + 0.03 * ~on_object),
     }
+
+
+def second_look_loss(predicted: BoxPredictions, truth: TrueObjects) -> Tensor:
+    """One box wins each object, as in the set loss. Every box on an object learns its class, doubles too."""
+    losses = set_loss(predicted, truth, background=1.0, need_overlap=True)
+    overlap, index = (pairwise_iou(predicted.boxes.detach(), truth.boxes) * (truth.classes >= 0)[:, None]).max(2)
+    classes = gather(truth.classes, index).clamp(min=0)
+    wrong = functional.cross_entropy(predicted.logits[..., :-1].mT, classes, reduction="none", label_smoothing=0.02)
+    placing = losses["centre"] + 0.3 * losses["size"] + 0.5 * losses["giou"]
+    return losses["class"] + placing + 0.2 * weighted(wrong, (overlap > ON_OBJECT_IOU).float())

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from vl3d_ros import InputError
+from vl3d_ros import InputError, files
 from vl3d_training.kinds import KINDS
 from vl3d_training.synth.materials import paint
 from vl3d_training.synth.shapes import BUILDERS
@@ -106,7 +106,7 @@ class Library:
 
     def save(self, path: Path) -> None:
         joined = Surface.join([model.surface for model in self.models])
-        with path.open("wb") as file:
+        with files.new_file(path) as draft, draft.open("wb") as file:
             np.savez_compressed(
                 file,
                 format_version=FORMAT_VERSION,

@@ -52,12 +52,19 @@ def with_texts(room: Room, seed: int, count: int) -> Room:
     return replace(room, references=tuple(references), questions=tuple(questions))
 
 
-def write_rooms(folder: Path, seeds: Sequence[int], library: Library, texts: int = 0, kind: str | None = None) -> None:
+def write_rooms(
+    folder: Path,
+    seeds: Sequence[int],
+    library: Library,
+    texts: int = 0,
+    kind: str | None = None,
+    lived_in: bool = False,
+) -> None:
     """Rooms that are already there are kept."""
     if not (missing := [seed for seed in seeds if not has_room(folder, room_name(seed))]):
         return
     with ProcessPoolExecutor(mp_context=get_context("spawn"), initializer=_start, initargs=(library,)) as pool:
-        written = pool.map(partial(_write, folder, texts, kind), missing, chunksize=4)
+        written = pool.map(partial(_write, folder, texts, kind, lived_in), missing, chunksize=4)
         for _ in track(written, f"Generating {folder}", len(missing), console=Console(stderr=True)):
             pass
 
@@ -68,6 +75,6 @@ def _start(library: Library) -> None:
     threadpool_limits(1)
 
 
-def _write(folder: Path, texts: int, kind: str | None, seed: int) -> None:
-    room = generate_room(seed, kind, _library)
+def _write(folder: Path, texts: int, kind: str | None, lived_in: bool, seed: int) -> None:
+    room = generate_room(seed, kind, _library, lived_in=lived_in)
     write_room(folder, with_texts(room, seed, texts) if texts else room)

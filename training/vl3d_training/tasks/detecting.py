@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import random
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 
 from vl3d_ros.geometry.overlap import pairwise_iou
 from vl3d_ros.geometry.sampling import gather
 from vl3d_ros.models.detector.outputs import Objects
+from vl3d_ros.models.detector.three_detr import ThreeDETR
+from vl3d_ros.models.graphs import map_tensors
 from vl3d_training.batches import Clouds, box_rows, padded
 from vl3d_training.kinds import UNKNOWN
-from vl3d_training.losses.detection import TrueObjects, dense_loss, set_loss
+from vl3d_training.losses.detection import TrueObjects, dense_loss, second_look_loss, set_loss
 from vl3d_training.losses.matching import mean_over_layers, weighted
 from vl3d_training.room import Room
 
@@ -40,10 +43,10 @@ class DetectionCollator:
 class Detecting(nn.Module):
     WEIGHTS: ClassVar[dict[str, float]] = {
         **{"class": 1.0, "centre": 1.0, "size": 0.3, "giou": 0.5, "background": 1.0},
-        **{"dense_class": 1.5, "dense_box": 1.0, "dense_quality": 1.0},
+        **{"dense_class": 1.5, "dense_box": 1.0, "dense_quality": 1.0, "second_look": 1.0},
     }
 
-    def __init__(self, model: Any, weights: dict[str, float]) -> None:
+    def __init__(self, model: ThreeDETR, weights: dict[str, float]) -> None:
         super().__init__()
         self.model, self.background = model, weights["background"]
         self.collate = DetectionCollator(model.config.classes)
@@ -53,8 +56,12 @@ class Detecting(nn.Module):
         output = self.model(clouds.points())
         seeded = output.dense is not None
         losses = mean_over_layers([set_loss(layer, truth, self.background, seeded) for layer in output.layers])
-        if seeded:
+        if output.dense:
             losses |= dense_loss(output.dense, truth, output.centres)
+        if self.model.second_look:
+            with torch.no_grad():  # It follows the first stage, and does not steer it.
+                evidence = map_tensors(Tensor.detach, output.evidence(output.votes()))
+            losses["second_look"] = second_look_loss(self.model.second_look(evidence), truth)
         return losses, {} if self.training else detection_measures(output.detection.objects, truth)
 
 

@@ -25,6 +25,22 @@ class DenseConfig:
 
 
 @dataclass(frozen=True)
+class SecondLookConfig:
+    """A small network that judges each of the decoder's boxes again."""
+
+    width: int = 128
+    point_width: int = 64
+    layers: int = 2
+    heads: int = 4
+    dropout: float = 0.2
+
+    def __post_init__(self) -> None:
+        require_positive(self, "width", "point_width", "layers", "heads")
+        if self.width % self.heads:
+            raise InputError(f"heads ({self.heads}) must split the width ({self.width}) evenly")
+
+
+@dataclass(frozen=True)
 class DetectorConfig:
     classes: tuple[str, ...]
     sampling: SamplingConfig = field(default_factory=SamplingConfig)
@@ -50,6 +66,7 @@ class DetectorConfig:
     objects: int = 64
     """How many objects are kept after suppression."""
     suppression_iou: float = 0.35
+    second_look: SecondLookConfig | None = None
 
     def __post_init__(self) -> None:
         require_positive(self, "heads", "decoder_layers", "queries", "objects")
@@ -65,6 +82,8 @@ class DetectorConfig:
             raise InputError("downsample_after must be 0 with a dense head, or where the abstractions' widths differ")
         if self.boxes_from == "dense" and self.dense is None:
             raise InputError("boxes_from cannot be dense without a dense head")
+        if self.second_look and self.dense is None:
+            raise InputError("second_look needs a dense head, whose votes it reads")
 
     @property
     def width(self) -> int:

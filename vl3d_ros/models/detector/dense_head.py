@@ -20,8 +20,9 @@ SAME_OBJECT_IOU = 0.3
 
 @dataclass(frozen=True)
 class DensePredictions(BoxPredictions):
-    """`quality` (B, N) is the logit of the IoU that a token expects its box to have."""
+    """The tokens lie at `xyz` (B, N, 3). `quality` (B, N) is the logit of the IoU that each expects of its box."""
 
+    xyz: Tensor
     quality: Tensor
     features: Tensor
 
@@ -46,7 +47,7 @@ class DenseHead(nn.Module):
         offset, log_size, quality = self.regressor(tokens).float().split((3, 3, 1), -1)
         size = 0.5 * log_size.clamp(-3.5, 2.8).exp()
         boxes = torch.cat([xyz + 0.3 * offset, size], -1)
-        return DensePredictions(boxes, self.classifier(tokens).float(), quality[..., 0], tokens)
+        return DensePredictions(boxes, self.classifier(tokens).float(), xyz, quality[..., 0], tokens)
 
 
 def vote(dense: DensePredictions, colours: Tensor, neighbours: Tensor, count: int, suppression_iou: float) -> Objects:

@@ -19,11 +19,19 @@ class BoxPredictions:
     boxes: Tensor
     logits: Tensor
 
+    def scores(self) -> Tensor:
+        return 1 - self.logits.softmax(-1)[..., -1]
+
+    def classes(self) -> Tensor:
+        """The chance of each class, if the box is on an object."""
+        return self.logits[..., :-1].softmax(-1)
+
 
 @dataclass(frozen=True)
 class Objects:
     """`boxes` (B, K, 6), `scores` (B, K), `classes` (B, K, C) that sum to one, `colours` (B, K, 4) as in Points,
-    and `features` (B, K, D). A score of zero marks an empty slot.
+    and `features` (B, K, D). A score of zero marks an empty slot. Where the detector tells them, `points`
+    (B, K, P, 3) lie on each object alone, and are padded with NaN.
     """
 
     boxes: Tensor
@@ -31,6 +39,7 @@ class Objects:
     classes: Tensor
     colours: Tensor
     features: Tensor
+    points: Tensor | None = None
 
     def best(self, count: int) -> Objects:
         """The highest scores of each sample, best first."""

@@ -1,1 +1,0 @@
-"""Training the second look, on the first stage's own mistakes."""
