@@ -19,7 +19,9 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/SceneDetails.msg
   msg/Status.msg
   msg/Turn.msg
+  srv/CountPoints.srv
   srv/ListObjects.srv
+  srv/Rename.srv
   srv/SceneFile.srv
   srv/StoredObjects.srv
   DEPENDENCIES geometry_msgs sensor_msgs std_msgs vision_msgs

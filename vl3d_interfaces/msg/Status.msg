@@ -8,6 +8,7 @@ string ANSWERED="answered"
 string UNKNOWN="unknown"
 string PLANNED="planned"
 string ARRIVED="arrived"
+string SEARCHING="searching"
 
 # The goal was aborted or cancelled. `follow` also aborts on AMBIGUOUS and NOT_FOUND.
 string NO_DATA="no_data"
@@ -19,6 +20,7 @@ string FAILED="failed"
 string NEGATED="negated"
 string UNSUPPORTED="unsupported"
 string UNREACHABLE="unreachable"
+string NOT_SEEN="not_seen"
 
 string code
 # For a person: the cause, and what to change.
