@@ -24,12 +24,13 @@ from vl3d_ros.perception.colourless import colour_notes
 from vl3d_ros.perception.detector_source import Detector, DetectorSource
 from vl3d_ros.perception.looks import PhotoLooks
 from vl3d_ros.perception.room import Surveyor
+from vl3d_ros.perception.room_phrases import ground_room, narrowed
 from vl3d_ros.perception.scene import Scene
 from vl3d_ros.reasoning.answerer import ThreeURLLMAnswerer
 from vl3d_ros.reasoning.grounder import LibaGrounder
 from vl3d_ros.reasoning.interfaces import Answerer, Grounder
 from vl3d_ros.requests import Turn, Viewer, check_text
-from vl3d_ros.results import Answer, AnswerStatus, Grounding
+from vl3d_ros.results import Answer, AnswerStatus, Grounding, Status
 
 
 class Engine:
@@ -96,17 +97,25 @@ class Engine:
         return Scene(surveyed, known.merged(report), detected)
 
     def ground(self, scene: Scene, text: str, viewer: Viewer | None = None, history: Sequence[Turn] = ()) -> Grounding:
-        """The object that a sentence means."""
+        """The object, or the room, that a sentence means."""
         if self.grounder is None:
             raise ModelError("this engine was loaded without a grounder")
-        result = self.grounder.ground(scene, check_text(text), viewer, history)
+        part = narrowed(scene, check_text(text), is_question=False)
+        if part.missing:
+            result = Grounding(text, Status.NOT_FOUND, (), 0, (part.missing,))
+        else:
+            result = ground_room(scene, part.text) or self.grounder.ground(part.scene, part.text, viewer, history)
         return replace(result, text=text, notes=self._notes(result.notes, scene, text))
 
     def ask(self, scene: Scene, text: str, viewer: Viewer | None = None, history: Sequence[Turn] = ()) -> Answer:
         """The answer to a question, with the objects that it rests on."""
         if self.answerer is None:
             raise ModelError("this engine has no answerer: one must be trained for the checkpoint's own detector")
-        result = self.answerer.answer(scene, check_text(text), viewer, history)
+        part = narrowed(scene, check_text(text), is_question=True)
+        if part.missing:
+            result = Answer(text, part.missing, status=AnswerStatus.NOT_FOUND)
+        else:
+            result = self.answerer.answer(part.scene, part.text, viewer, history)
         if not scene.surveyed.is_room and not scene.tensors.objects:
             result = Answer(text, "I cannot tell, as this does not look like a room", status=AnswerStatus.UNKNOWN)
         return replace(result, text=text, notes=self._notes(result.notes, scene, text))

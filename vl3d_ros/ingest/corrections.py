@@ -46,7 +46,8 @@ class Correction:
                 kept.append(item)
             elif last is not None and last >= self.since:
                 kept.append(moved(item, self.transform))
-        return replace(objects, objects=tuple(map(_open_to_any_keyframe, kept)), lost=())
+        room_names = () if self.replaces_scene else objects.room_names
+        return replace(objects, objects=tuple(map(_open_to_any_keyframe, kept)), lost=(), room_names=room_names)
 
     def corrected_keyframe(self, keyframe: Keyframe) -> Keyframe | None:
         """None if its pose is void."""

@@ -54,4 +54,5 @@ def _as_one(older: MapObject, newer: MapObject) -> MapObject:
         first_seen=min(times, default=None),
         last_seen=max(times, default=None),
         appearance=older.appearance or newer.appearance,
+        name=older.name or newer.name,
     )

@@ -25,6 +25,14 @@ class Lost:
     missed: int
 
 
+@dataclass(frozen=True)
+class RoomName:
+    """A user's name for the room around a position. Rooms change shape as more is seen, and the position stays."""
+
+    name: str
+    position: tuple[float, float, float]
+
+
 @dataclass(frozen=True, eq=False)
 class ObjectMap:
     """It never changes: each report gives a new map, so a request can read one while the next is being made."""
@@ -32,6 +40,7 @@ class ObjectMap:
     objects: tuple[MapObject, ...] = ()
     lost: tuple[Lost, ...] = ()
     next_id: int = 0
+    room_names: tuple[RoomName, ...] = ()
 
     def __iter__(self) -> Iterator[MapObject]:
         return iter(self.objects)
@@ -83,9 +92,9 @@ class ObjectMap:
         for entry in (entry for index, entry in enumerate(earlier) if index not in found):
             if others := {name: said for name, said in entry.item.observations.items() if name != source}:
                 objects.append(replace(entry.item, observations=others))
-            elif entry.missed < PATIENCE:
+            elif entry.missed < PATIENCE or entry.item.name:
                 lost.append(Lost(entry.item, entry.missed + 1))
-        return ObjectMap(tuple(objects), tuple(lost), self.next_id)._with_new(fresh, report)
+        return replace(self, objects=tuple(objects), lost=tuple(lost))._with_new(fresh, report)
 
     def _extended(self, report: Report) -> ObjectMap:
         source = report.source

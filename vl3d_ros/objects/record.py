@@ -23,12 +23,15 @@ from vl3d_ros.objects.observation import (
 )
 from vl3d_ros.results import Candidate
 
+FIRST_ROOM_ID = -2  # A result may name a room. Rooms count down from here, as -1 is a box that is no object.
+
 
 @dataclass(frozen=True, eq=False)
 class MapObject:
     """`observations` holds what each source says of it. Its box, names and score are merged from those.
 
-    Times are seconds on the sensors' clock, or None for a file that has no clock.
+    Times are seconds on the sensors' clock, or None for a file that has no clock. A `name` that a user has given it
+    overrules the sources. Only `Scene.records` fills in the `room`.
     """
 
     id: int
@@ -37,6 +40,7 @@ class MapObject:
     last_seen: float | None = None
     room: str | None = None
     appearance: Appearance | None = None
+    name: str | None = None
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -44,11 +48,12 @@ class MapObject:
 
     @property
     def is_users_own(self) -> bool:
-        return GIVEN in self.observations or EXTERNAL in self.observations
+        return self.name is not None or GIVEN in self.observations or EXTERNAL in self.observations
 
     @cached_property
     def merged(self) -> Observation:
-        return merged(self.observations, self.appearance)
+        said = merged(self.observations, self.appearance)
+        return said if self.name is None else replace(said, names={self.name: 1.0}, score=1.0)
 
     @property
     def box(self) -> Box:

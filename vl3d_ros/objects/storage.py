@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from vl3d_ros.errors import InputError
 from vl3d_ros.geometry.box import Box
-from vl3d_ros.objects.object_map import ObjectMap
+from vl3d_ros.objects.object_map import Lost, ObjectMap, RoomName
 from vl3d_ros.objects.observation import Appearance, Colour, Observation, Photo, Region, Sighting
 from vl3d_ros.objects.record import MapObject
 
@@ -63,7 +63,7 @@ class _StoredObject(_Stored):
     observations: dict[str, _StoredObservation] = Field(min_length=1)
     first_seen: float | None
     last_seen: float | None
-    room: str | None
+    name: str | None = None
     photos: list[_StoredPhoto]
     photo_names: dict[str, float]
 
@@ -71,12 +71,19 @@ class _StoredObject(_Stored):
 class _StoredMap(_Stored):
     next_id: int
     objects: list[_StoredObject]
+    room_names: tuple[RoomName, ...] = ()
+    lost: list[_StoredObject] = []  # Those with a user's name, which they get back when they are detected again.
 
 
 def to_arrays(objects: ObjectMap, photographs: bool = False) -> dict[str, np.ndarray]:
     """Embeddings are always kept. The crops themselves show people and papers, so only `photographs` keeps them."""
     writer = _Writer(photographs)
-    stored = _StoredMap(next_id=objects.next_id, objects=[writer.object(item) for item in objects.distinct])
+    stored = _StoredMap(
+        next_id=objects.next_id,
+        objects=[writer.object(item) for item in objects.distinct],
+        room_names=objects.room_names,
+        lost=[writer.object(entry.item) for entry in objects.lost if entry.item.name],
+    )
     records = np.frombuffer(stored.model_dump_json().encode(), np.uint8)
     return {"version": np.array(FORMAT_VERSION), "records": records, "numbers": np.concatenate(writer.parts)}
 
@@ -90,9 +97,10 @@ def from_arrays(arrays: Mapping[str, np.ndarray]) -> ObjectMap:
             raise InputError(f"they have format version {version}, and this release reads {FORMAT_VERSION}")
         stored, reader = _StoredMap.model_validate_json(arrays["records"].tobytes()), _Reader(arrays["numbers"])
         objects = sorted(map(reader.object, stored.objects), key=lambda item: item.id)
+        lost = tuple(Lost(reader.object(item), 0) for item in stored.lost)
     except (KeyError, ValueError, TypeError) as error:
         raise InputError(f"cannot read the saved objects: {error}") from None
-    return ObjectMap(tuple(objects), (), stored.next_id)
+    return ObjectMap(tuple(objects), lost, stored.next_id, stored.room_names)
 
 
 class _Writer:
@@ -106,7 +114,7 @@ class _Writer:
             observations={source: self._observation(said) for source, said in item.observations.items()},
             first_seen=item.first_seen,
             last_seen=item.last_seen,
-            room=item.room,
+            name=item.name,
             photos=[self._photo(photo) for photo in item.photos],
             photo_names=dict(item.appearance.names) if item.appearance else {},
         )
@@ -157,7 +165,7 @@ class _Reader:
     def object(self, stored: _StoredObject) -> MapObject:
         observations = {source: self._observation(said) for source, said in stored.observations.items()}
         photos = tuple(self._photo(photo) for photo in stored.photos)
-        item = MapObject(stored.id, observations, stored.first_seen, stored.last_seen, stored.room)
+        item = MapObject(stored.id, observations, stored.first_seen, stored.last_seen, name=stored.name)
         # The clock may have restarted since, so every keyframe to come counts as unchecked.
         appearance = Appearance(photos, stored.photo_names, -math.inf, item.merged.bounds) if photos else None
         return replace(item, appearance=appearance)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -13,6 +14,7 @@ from vl3d_ros.geometry.axes import Up
 from vl3d_ros.geometry.cloud import Cloud
 from vl3d_ros.geometry.room_frame import RoomFrame, even_sample, floor_height, floor_plan
 from vl3d_ros.geometry.sampling import REACH, Points, one_per_voxel
+from vl3d_ros.mapping.floor_plan import FloorPlan, split_floor
 from vl3d_ros.models.graphs import Graphed
 from vl3d_ros.perception.cloud_check import check_cloud, take_as_it_is
 from vl3d_ros.sensors.quality import has_colour
@@ -34,6 +36,11 @@ class SurveyedCloud:
     sides: tuple[float, float]
     notes: tuple[str, ...] = ()
     is_room: bool = True
+
+    @cached_property
+    def floor_plan(self) -> FloorPlan:
+        """Worked out only if someone asks for a room."""
+        return split_floor(self.points.xyz[0].cpu().numpy())
 
 
 class Surveyor:

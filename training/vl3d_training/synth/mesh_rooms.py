@@ -67,7 +67,7 @@ def generate_mesh_room(
     _put_on_wall(plan, _window(rng), bottom=0.95, clear=0.2)
     for model in extras:
         _put_on_floor(plan, model)
-    Furnisher(plan, area, _MeshLibrary(library.models, library.textures)).furnish()
+    Furnisher(plan, area, MeshLibrary(library.models, library.textures)).furnish()
     for name in THINGS:
         if not any(placed.model.name == name and placed.position[2] < _HIGHEST_TOP for placed in plan.placed):
             model = small_thing(rng, name)
@@ -88,7 +88,7 @@ def finish_mesh_model(shape: str, workshop: MeshWorkshop) -> MeshModel:
     return MeshModel(shape, workshop.name or shape.split("/")[0], "", stand(workshop.finish()), workshop.shape)
 
 
-class _MeshLibrary(Library):
+class MeshLibrary(Library):
     """Builds the parametric shapes as triangles, with small things in place of their rough forms and of oddments."""
 
     def make(self, rng: np.random.Generator, shape: str) -> Model:
@@ -171,15 +171,16 @@ def _put_on_furniture(plan: Plan, model: Model) -> bool:
     return False
 
 
+def panel(length: float, height: float, colour: np.ndarray) -> Surface:
+    """Upright, facing +y. It is cut up so that the room's cloud gets points on it."""
+    x, z = np.meshgrid(np.linspace(0, length, int(length * 10) + 2), np.linspace(0, height, int(height * 10) + 2))
+    return grid(np.stack([x, 0 * x, z], axis=-1), np.array((0.0, 1.0, 0.0)), colour)
+
+
 def _shell(plan: Plan) -> list[Mesh]:
     """The floor; and the walls, with their skirting boards, and the ceiling."""
     rng, (area,) = plan.rng, plan.areas
     width, depth = area.size
-
-    def panel(length: float, height: float, colour: np.ndarray) -> Surface:
-        """Upright, facing +y. It is cut up so that the room's cloud gets points on it."""
-        x, z = np.meshgrid(np.linspace(0, length, int(length * 10) + 2), np.linspace(0, height, int(height * 10) + 2))
-        return grid(np.stack([x, 0 * x, z], axis=-1), np.array((0.0, 1.0, 0.0)), colour)
 
     floor = panel(width, depth, paint(rng, "wood") * 0.6 + 0.25).moved((0, depth, 0), pitch=math.pi / 2)
     parts = [panel(width, depth, np.full(3, 1.3)).moved((0, 0, plan.height), pitch=-math.pi / 2)]
@@ -190,16 +191,23 @@ def _shell(plan: Plan) -> list[Mesh]:
     return [textured(rng, "floor", floor), textured(rng, "wall", Surface.join(parts))]
 
 
-def _finish(plan: Plan, name: str) -> MeshRoom:
-    rng, (area,) = plan.rng, plan.areas
+def as_meshes(
+    rng: np.random.Generator, items: Sequence[Placed]
+) -> tuple[tuple[RoomObject, ...], list[Mesh], dict[int, str]]:
+    """The label and the mesh of each, and the colours of the small things by their index."""
     meshes, colours = [], {}
-    for placed in plan.placed:
+    for index, placed in enumerate(items):
         # Fitted kitchens and the shapes of a library exist only as points.
         triangles = placed.surface if isinstance(placed.model, MeshModel) else patches(placed.surface)
         meshes.append(textured(rng, placed.model.kind, triangles))
         if isinstance(placed.model, MeshModel) and placed.model.colour:
-            colours[placed.index] = placed.model.colour
-    objects = tuple(_label(placed, colours.get(placed.index)) for placed in plan.placed)
+            colours[index] = placed.model.colour
+    return tuple(_label(placed, colours.get(index)) for index, placed in enumerate(items)), meshes, colours
+
+
+def _finish(plan: Plan, name: str) -> MeshRoom:
+    rng, (area,) = plan.rng, plan.areas
+    objects, meshes, colours = as_meshes(rng, plan.placed)
     meshes += _shell(plan)
     owners = np.repeat(np.arange(len(meshes)), [len(mesh.xyz) for mesh in meshes])
     chosen = rng.permutation(len(owners))[:MOST_POINTS]
