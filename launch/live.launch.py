@@ -20,6 +20,7 @@ ARGUMENTS = [
     ("scene_file", "", "A file that keeps the scene across restarts"),
     ("namespace", "vl3d", "The nodes' namespace"),
     ("tf_namespace", "", "The namespace of tf and tf_static, on a robot that has one"),
+    ("keyframes", "", "false to leave the camera's photographs unused, and its 2D models unloaded"),
     ("navigate", "false", "Drive the robot with Nav2"),
     ("use_sim_time", "false", "Follow /clock"),
     ("rviz", "false", "Open RViz"),
@@ -38,6 +39,8 @@ def nodes(context: LaunchContext) -> list[Node]:
 
     values = {name: given[name] for name in ("world_frame", "robot_frame", "checkpoint", "scene_file") if given[name]}
     values |= {name: IfCondition(given[name]).evaluate(context) for name in ("navigate", "use_sim_time")}
+    if given["keyframes"]:
+        values["keyframes"] = IfCondition(given["keyframes"]).evaluate(context)
     if len(presets) > 1:
         values["sensors"] = presets
     if given["topic"]:

@@ -1,4 +1,7 @@
-"""A query node with the real engine, which holds a request until a file exists, or runs out of memory, when told to."""
+"""A query node with the real engine, which holds a request until a file exists, or runs out of memory, when told to.
+
+Its camera models cannot be loaded.
+"""
 
 import json
 import time
@@ -8,6 +11,7 @@ from pathlib import Path
 import torch
 
 import vl3d_ros
+from vl3d_ros.camera.models import CameraModels
 from vl3d_ros.nodes.query_node import QueryNode
 from vl3d_ros.nodes.running import run
 
@@ -29,10 +33,16 @@ def load(checkpoint, device):
         while text.startswith("/") and not Path(text).exists() and time.monotonic() < deadline:
             time.sleep(0.01)
         given = json.dumps({"viewer": viewer and asdict(viewer), "history": [asdict(turn) for turn in history]})
-        return replace(real(scene, "the sofa", viewer, history), notes=(given,))
+        result = real(scene, "the sofa", viewer, history)
+        return replace(result, notes=(given, *result.notes))
 
     engine.ground = ground
     return engine
 
 
+def fail(device):
+    raise vl3d_ros.ModelError("the hub cannot be reached")
+
+
+CameraModels.load = fail
 run(lambda: QueryNode(load))

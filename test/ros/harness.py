@@ -14,6 +14,8 @@ from vl3d_ros.nodes.running import every, private_node, spin_until
 
 # Long, for a loaded machine: a passing test never waits this out.
 TIMEOUT = 60
+# The 2D models take 15 s to load, and seconds for each keyframe.
+NO_CAMERA = {"keyframes": False}
 
 
 class QueryProcess(ExitStack):
@@ -23,7 +25,7 @@ class QueryProcess(ExitStack):
         self.start()
 
     def start(self):
-        self.process = self.enter_context(node_process("query_node", self.namespace))
+        self.process = self.enter_context(node_process("query_node", self.namespace, NO_CAMERA))
 
 
 class Harness(ExitStack):
@@ -34,6 +36,7 @@ class Harness(ExitStack):
         self._diagnostics = None
 
     def start(self, name, namespace, parameters=None, arguments=()):
+        parameters = {**NO_CAMERA, **(parameters or {})}
         return self.enter_context(node_process(name, namespace, parameters, arguments))
 
     def client(self, namespace):

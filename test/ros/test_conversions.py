@@ -46,6 +46,12 @@ def test_a_grid_survives_the_message_and_a_damaged_one_is_refused():
         conversions.grid_of(message)
 
 
+def test_a_tilted_box_survives_the_message():
+    box = Box((1.0, -2.0, 3.0), (0.5, 1.0, 2.0), 0.7, "z", (0.2, -0.1, 0.0))
+    message = conversions.detection_message(Candidate(box, 0.5, "chair", 7), header("map", 1), np.eye(4))
+    assert conversions.candidate_of(message).box.corners() == pytest.approx(box.corners())
+
+
 def test_a_flat_box_and_a_long_answer_stay_readable():
     flat = Candidate(Box((0, 0, 0), (1.0, 1.0, 0.0)), 0.5, "rug", 0)
     detections = [conversions.detection_message(flat, header("map", 1), np.eye(4))] * 9

@@ -11,12 +11,14 @@ import numpy as np
 import pytest
 from action_msgs.msg import GoalStatus
 from geometry_msgs.msg import PoseStamped
+from harness import Harness
 from lifecycle_msgs.msg import State, Transition
 from lifecycle_msgs.srv import ChangeState, GetState
 from rcl_interfaces.srv import DescribeParameters
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import String
+from table_camera import TableCamera
 from tf2_msgs.msg import TFMessage
 from vision_msgs.msg import Detection3DArray
 from visualization_msgs.msg import Marker, MarkerArray
@@ -73,7 +75,7 @@ def test_a_cloud_gives_a_box_an_answer_and_markers(ros, query, room, sofa):
 
     result = ros.goal(Ground, f"{query}/ground", text="the sofa", include_points=True)
     assert (result.status.code, result.header.frame_id, result.revision) == ("found", "site", stamp)
-    assert any("z is taken as up" in note for note in result.notes)
+    assert any("up is found from the cloud" in note for note in result.notes)
     points = decode_cloud(result.points[0]).transformed(np.linalg.inv(moved))
     assert len(points) > 100 and sofa.contains(points.xyz, 0.3).mean() > 0.7
     ros.wait(lambda: detections and len(markers[-1].markers) > 1)
@@ -110,12 +112,13 @@ def test_the_text_topics_and_the_command_line(ros, query, room, sofa):
 def test_up_comes_from_tf_or_the_parameter(ros, query, room, sofa):
     tilted = floor_pose(1.0, 2.0, 2.0) @ MOUNT
     give(ros, query, room.cloud.transformed(np.linalg.inv(tilted)), "head_optical")
-    refused = ros.goal(Ground, f"{query}/ground", text="the sofa").status
-    assert refused.code == "no_data" and "set up" in refused.message
+    without_tf = ros.goal(Ground, f"{query}/ground", text="the sofa")
+    assert without_tf.up == "-y" and any("levelled" in note for note in without_tf.notes)
+    assert overlap(without_tf.candidates[0], tilted, sofa) > 0.25
 
     link = transform_message(header("map", 0), "head_optical", tilted)
     ros.publisher(TFMessage, "/tf_static", LATCHED).publish(TFMessage(transforms=[link]))
-    result = ros.goal(Ground, f"{query}/ground", lambda result: result.candidates, text="the sofa")
+    result = ros.goal(Ground, f"{query}/ground", lambda result: not result.notes, text="the sofa")
     assert (result.header.frame_id, result.up) == ("head_optical", "-y")
     assert overlap(result.candidates[0], tilted, sofa) > 0.25
 
@@ -256,6 +259,16 @@ def test_the_engine_gets_the_turns_and_the_viewer_who_is_the_robot_by_default(ro
     ahead.header.frame_id = "nowhere"
     status = ros.goal(Ground, f"{mended}/ground", text="it", viewer=[ahead]).status
     assert status.code == "invalid" and "nowhere" in status.message
+
+
+def test_without_the_camera_models_the_detector_goes_on_and_says_so(ros, mended):
+    with Harness() as robot:
+        camera = TableCamera(robot, mended)
+        robot.start("scene_node", mended, camera.parameters)
+        report = robot.diagnostics(f"{mended}/query_node: camera", lambda report: report["message"] != "ok")
+        assert "the hub cannot be reached" in report["message"] and report["keyframes_used"] == "0"
+        result = robot.goal(Ground, f"{mended}/ground", lambda result: result.candidates, text="the table")
+        assert any("photographs are not used" in note for note in result.notes)
 
 
 def test_a_best_effort_stream_is_matched_and_goes_stale(ros, mended, room):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from rclpy.serialization import deserialize_message
@@ -27,6 +29,7 @@ def test_replay_and_the_live_nodes_agree_on_the_same_frames(ros, namespace, tmp_
     cases = [Case("ground", "the sofa", SECONDS), Case("ask", "What is on my left?", SECONDS)]
     with Bag(write_room_bag(tmp_path, seed=5, kind="living room", texts=0, width=320, frames=30)) as bag:
         setup = choose_setup(bag, Choices())
+        setup = replace(setup, config=replace(setup.config, keyframes=False))
         (moment,) = replay(Playback(bag, setup), cases, vl3d_ros.load())
         (sensor,) = setup.sensors
         recorded = [

@@ -99,12 +99,8 @@ def serve(
         try:
             await work(request)
             succeeded = True
-        except RequestError as error:
-            request.result.status = Status(code=error.code, message=str(error))
-        except InputError as error:
-            request.result.status = Status(code=Status.INVALID, message=str(error))
         except Exception as error:  # Whatever it was, it fails this request and not the node.
-            request.result.status = Status(code=Status.FAILED, message=f"{type(error).__name__}: {error}")
+            request.result.status = status_of(error)
         if not succeeded:
             node.get_logger().warning(f"{name}: {describe(request.result.status)}")
         done(request)
@@ -137,6 +133,15 @@ def serve(
         **BURST_QUEUES,
     )
     node.create_subscription(String, topic, receive, BURST, raw=True)
+
+
+def status_of(error: Exception) -> Status:
+    """How a request ends that raised this."""
+    if isinstance(error, RequestError):
+        return Status(code=error.code, message=str(error))
+    if isinstance(error, InputError):
+        return Status(code=Status.INVALID, message=str(error))
+    return Status(code=Status.FAILED, message=f"{type(error).__name__}: {error}")
 
 
 def describe(status: Status) -> str:

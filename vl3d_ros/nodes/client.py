@@ -5,26 +5,34 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from geometry_msgs.msg import PoseStamped
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.validate_full_topic_name import validate_full_topic_name
 from std_srvs.srv import Trigger
-from vision_msgs.msg import Detection3D
 from vl3d_interfaces import msg
 from vl3d_interfaces.action import Ask, Follow, Ground
-from vl3d_interfaces.srv import SceneFile
+from vl3d_interfaces.srv import ListObjects, SceneFile
 
-from vl3d_ros import Answer, Grounding, InputError, Status, Turn, Viewer, Vl3dError
+from vl3d_ros import Answer, Candidate, Grounding, InputError, Status, Turn, Viewer, Vl3dError
 from vl3d_ros.nodes import NAMESPACE
 from vl3d_ros.nodes.actions import REPLY_TIMEOUT, Action, Caller, FeedbackT, GoalT, ResultT, describe
-from vl3d_ros.nodes.conversions import candidate_of, pose_matrix, viewer_pose
+from vl3d_ros.nodes.conversions import candidate_of, viewer_pose
 from vl3d_ros.nodes.running import Waiter, private_node, spin_until
 from vl3d_ros.requests import check_text
 from vl3d_ros.results import AnswerStatus
 
 OnFeedback = Callable[[Follow.Feedback], None]
+
+
+class Service(Protocol[ResultT]):
+    """A generated service class."""
+
+    Request: Callable[..., object]
+    Response: Callable[..., ResultT]
 
 
 def absolute_namespace(namespace: str) -> str:
@@ -85,9 +93,15 @@ class Client:
         viewer: Viewer | PoseStamped | None = None,
         history: Sequence[Turn] = (),
         on_feedback: OnFeedback | None = None,
+        target_id: str = "",
     ) -> Follow.Result:
-        """It takes as long as the drive does."""
-        return self._call(Follow, "follow", Follow.Goal(**_goal(text, viewer, history)), on_feedback)
+        """It takes as long as the drive does. `target_id` picks one of an earlier result's choices."""
+        goal = Follow.Goal(**_goal(text, viewer, history), target_id=target_id)
+        return self._call(Follow, "follow", goal, on_feedback)
+
+    def objects(self, ids: Sequence[int] = (), include_photographs: bool = False) -> ListObjects.Response:
+        """The whole object map, or the objects with these ids. `objects_of` turns it into plain Python."""
+        return self._request(ListObjects, "list_objects", ids=list(ids), include_photographs=include_photographs)
 
     def cancel(self) -> None:
         """Cancel the call that is under way, from a feedback callback or another thread."""
@@ -95,13 +109,13 @@ class Client:
         self._waiter.poke()
 
     def save_scene(self, path: str | Path = "") -> None:
-        self._request(SceneFile, "save_scene", path=str(path))
+        self._command(SceneFile, "save_scene", path=str(path))
 
     def load_scene(self, path: str | Path = "") -> None:
-        self._request(SceneFile, "load_scene", path=str(path))
+        self._command(SceneFile, "load_scene", path=str(path))
 
     def reset_scene(self) -> None:
-        self._request(Trigger, "reset_scene")
+        self._command(Trigger, "reset_scene")
 
     def _call(
         self,
@@ -125,7 +139,11 @@ class Client:
                 spin_until(self.node, task.done, REPLY_TIMEOUT)
         return task.result().result
 
-    def _request(self, service: type[SceneFile | Trigger], name: str, **fields: str) -> None:
+    def _command(self, service: type[SceneFile | Trigger], name: str, **fields: str) -> None:
+        if not (response := self._request(service, name, **fields)).success:
+            raise InputError(response.message)
+
+    def _request(self, service: Service[ResultT], name: str, **fields: object) -> ResultT:
         client = self.node.create_client(service, name)
         try:
             if not client.wait_for_service(REPLY_TIMEOUT / 2):
@@ -135,8 +153,7 @@ class Client:
                 raise Vl3dError(f"{name} gave no reply within {self._timeout:g} s")
         finally:
             self.node.destroy_client(client)
-        if not response.result().success:
-            raise InputError(response.result().message)
+        return response.result()
 
 
 def _goal(text: str, viewer: Viewer | PoseStamped | None, history: Sequence[Turn]) -> dict[str, object]:
@@ -154,9 +171,7 @@ def grounding_of(text: str, result: Ground.Result) -> Grounding:
     if result.status.code not in tuple(Status):
         raise Vl3dError(describe(result.status))
     candidates = tuple(candidate_of(detection, result.up) for detection in result.candidates)
-    return Grounding(
-        text, Status(result.status.code), candidates, result.match_count, _notes(result, result.candidates)
-    )
+    return Grounding(text, Status(result.status.code), candidates, result.match_count, tuple(result.notes))
 
 
 def answer_of(text: str, result: Ask.Result) -> Answer:
@@ -164,16 +179,43 @@ def answer_of(text: str, result: Ask.Result) -> Answer:
     if result.status.code not in tuple(AnswerStatus):
         raise Vl3dError(describe(result.status))
     evidence = tuple(candidate_of(detection, result.up) for detection in result.evidence)
-    return Answer(text, result.answer, evidence, _notes(result, result.evidence), AnswerStatus(result.status.code))
+    return Answer(text, result.answer, evidence, tuple(result.notes), AnswerStatus(result.status.code))
 
 
-def _notes(result: Ground.Result | Ask.Result, detections: Sequence[Detection3D]) -> tuple[str, ...]:
-    if detections and abs(pose_matrix(detections[0].bbox.center)["xyz".index(result.up[-1]), :3]).max() < 0.999:
-        return (
-            *result.notes,
-            f"{result.header.frame_id} is tilted, and only the action's result holds the boxes' tilt",
+@dataclass(frozen=True)
+class RemoteObject:
+    """An object of a running node's map. Times are seconds on the sensors' clock, and `photograph` is a JPEG file."""
+
+    candidate: Candidate
+    names: dict[str, float]
+    colour: tuple[int, ...] | None
+    room: str | None
+    sources: tuple[str, ...]
+    first_seen: float | None
+    last_seen: float | None
+    photograph: bytes | None
+
+    def to_dict(self) -> dict[str, object]:
+        return {**self.candidate.to_dict(), "room": self.room, "last_seen": self.last_seen}
+
+
+def objects_of(response: ListObjects.Response) -> tuple[RemoteObject, ...]:
+    """Surest first. A response that holds no map raises `Vl3dError`."""
+    if response.status.code != msg.Status.FOUND:
+        raise Vl3dError(describe(response.status))
+    return tuple(
+        RemoteObject(
+            candidate=candidate_of(record.detection, response.up),
+            names=dict(zip(record.names, record.name_chances, strict=True)),
+            colour=tuple(record.colour) or None,
+            room=record.room or None,
+            sources=tuple(record.sources),
+            first_seen=next(iter(record.first_seen), None),
+            last_seen=next(iter(record.last_seen), None),
+            photograph=bytes(record.photograph) or None,
         )
-    return tuple(result.notes)
+        for record in response.objects
+    )
 
 
 class RemoteEngine:

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import array
 import math
-from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, Pose, Quaternion, TransformStamped, Vector3
 from nav_msgs.msg import OccupancyGrid
+from numpy.typing import ArrayLike
 from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import Header
 from vision_msgs.msg import Detection3D, ObjectHypothesisWithPose
+from vl3d_interfaces.msg import ObjectRecord
 
 from vl3d_ros import Box, Candidate, Cloud, InputError, Viewer
-from vl3d_ros.geometry.axes import to_z_up
 from vl3d_ros.mapping.occupancy import Grid
+from vl3d_ros.objects.merging import likeliest
+from vl3d_ros.objects.record import MapObject
 from vl3d_ros.sensors.point_cloud2 import encode_cloud
 from vl3d_ros.sensors.transforms import from_matrix, to_matrix
 
@@ -26,21 +28,21 @@ def header(frame: str, stamp: int) -> Header:
     return Header(frame_id=frame, stamp=Time(sec=seconds, nanosec=nanoseconds))
 
 
-def point(xyz: Any) -> Point:
-    x, y, z = map(float, xyz)
+def point(xyz: ArrayLike) -> Point:
+    x, y, z = np.asarray(xyz, float).tolist()
     return Point(x=x, y=y, z=z)
 
 
-def vector(xyz: Any) -> Vector3:
-    x, y, z = map(float, xyz)
+def vector(xyz: ArrayLike) -> Vector3:
+    x, y, z = np.asarray(xyz, float).tolist()
     return Vector3(x=x, y=y, z=z)
 
 
-def xyz_of(message: Any) -> tuple[float, float, float]:
+def xyz_of(message: Point | Vector3 | Quaternion) -> tuple[float, float, float]:
     return (message.x, message.y, message.z)
 
 
-def place(pose: Any) -> str:
+def place(pose: Pose) -> str:
     return "({:.2f}, {:.2f}, {:.2f})".format(*xyz_of(pose.position))
 
 
@@ -50,7 +52,7 @@ def pose_message(matrix: np.ndarray) -> Pose:
     return Pose(position=point(position), orientation=Quaternion(x=x, y=y, z=z, w=w))
 
 
-def pose_matrix(pose: Any) -> np.ndarray:
+def pose_matrix(pose: Pose) -> np.ndarray:
     position, quaternion = xyz_of(pose.position), (*xyz_of(pose.orientation), pose.orientation.w)
     if not all(map(math.isfinite, position + quaternion)) or not any(quaternion):
         raise InputError(f"a pose needs a finite position and a unit quaternion, not {position} and {quaternion}")
@@ -107,7 +109,7 @@ def grid_message(grid: Grid | None, stamped: Header) -> OccupancyGrid:
     return message
 
 
-def grid_of(message: Any) -> Grid:
+def grid_of(message: OccupancyGrid) -> Grid:
     info = message.info
     if not 0 < info.height * info.width == len(message.data) or not 0 < info.resolution < math.inf:
         raise InputError(
@@ -134,13 +136,24 @@ def detection_message(candidate: Candidate, stamped: Header, to_frame: np.ndarra
     return message
 
 
-def candidate_of(detection: Any, up: str = "z") -> Candidate:
-    """A `Box` turns only about `up`, so in a tilted frame it keeps the centre and size and loses the tilt."""
-    upright = to_z_up(up)
-    pose = pose_matrix(detection.bbox.center)
-    axes = upright @ pose[:3, :3]
-    order = (np.abs(axes[2]).argmax() + np.array([1, 2, 0])) % 3
-    size = np.abs(upright.T) @ np.array(xyz_of(detection.bbox.size))[order]
-    box = Box.of(pose[:3, 3], size, math.atan2(axes[1, order[0]], axes[0, order[0]]), up)
-    hypothesis = detection.results[0].hypothesis
+def candidate_of(detection: Detection3D, up: str = "z") -> Candidate:
+    pose, hypothesis = pose_matrix(detection.bbox.center), detection.results[0].hypothesis
+    box = Box.posed(pose[:3, 3], xyz_of(detection.bbox.size), pose[:3, :3], up)
     return Candidate(box, hypothesis.score, hypothesis.class_id, int(detection.id))
+
+
+def record_message(item: MapObject, stamped: Header, to_frame: np.ndarray, with_photograph: bool) -> ObjectRecord:
+    names = likeliest(item.names)
+    message = ObjectRecord(
+        detection=detection_message(item.candidate(), stamped, to_frame),
+        names=list(names),
+        name_chances=[float(chance) for chance in names.values()],
+        colour=[round(part) for part in item.colour or ()],
+        room=item.room or "",
+        sources=list(item.sources),
+        first_seen=[] if item.first_seen is None else [float(item.first_seen)],
+        last_seen=[] if item.last_seen is None else [float(item.last_seen)],
+    )
+    if with_photograph:
+        message.photograph = array.array("B", next((photo.jpeg for photo in item.photos if photo.jpeg), b""))
+    return message

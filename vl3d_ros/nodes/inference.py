@@ -1,25 +1,32 @@
-"""The models on one worker thread, so that the node goes on receiving, cancelling and reporting while they run."""
+"""Requests on one worker thread, so that the node goes on receiving, cancelling and reporting while they run."""
 
 from __future__ import annotations
 
 import gc
 import os
+import threading
+import traceback
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Literal
 
-import numpy as np
 from vl3d_interfaces.msg import Status
 
 from vl3d_ros import Answer, Cloud, Grounding, Turn, Viewer
-from vl3d_ros.nodes.actions import RequestError
-from vl3d_ros.nodes.scene_source import View
+from vl3d_ros.nodes.actions import RequestError, status_of
+
+if TYPE_CHECKING:
+    from vl3d_ros.engine import Engine
+    from vl3d_ros.perception.scene import Scene
+
+Verb = Literal["ground", "ask"]
+LoadEngine = Callable[[str | None, str], "Engine"]
 
 
 @dataclass(frozen=True)
 class Job:
-    verb: str  # The engine's method: "ground" or "ask".
+    verb: Verb
     text: str
     viewer: Viewer | None
     history: tuple[Turn, ...]
@@ -27,23 +34,23 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """All in the upright frame. `top` is a point above the scene's middle, for a caption."""
+class JobResult:
+    """In the frame of the scene's cloud. `points` are those of each object that was found, if they were asked for."""
 
-    result: Grounding | Answer
+    found: Grounding | Answer
     points: list[Cloud]
-    top: np.ndarray
 
 
 class Inference:
-    def __init__(self, load: Callable[[str | None, str], Any]) -> None:
-        self.engine: Any = None
+    """`quiet` is set while no job runs."""
+
+    def __init__(self, load: LoadEngine) -> None:
+        self.engine: Engine | None = None
+        self.quiet = threading.Event()
+        self.quiet.set()
         self._load = load
         self._worker = ThreadPoolExecutor(1, thread_name_prefix="inference")
-        self._last_job: Future[Outcome] | None = None
-        self._view: View | None = None
-        self._scene: Any = None
-        self._top = np.zeros(3)
+        self._last_job: Future[JobResult] | None = None
 
     def load(self, checkpoint: str, device: str, threads: int) -> Future[None]:
         def load() -> None:
@@ -53,18 +60,19 @@ class Inference:
             torch.set_num_threads(threads or max(min(torch.get_num_threads(), (os.cpu_count() or 1) // 2), 1))
             if self.engine is None:
                 self.engine = self._load(checkpoint or None, device)
+                self.engine.camera.on_demand = False  # The camera's thread loads its models, and no request does.
 
         return self._worker.submit(load)
 
     def unload(self) -> None:
         def unload() -> None:
-            self.engine = self._view = self._scene = None
+            self.engine = None
             _release_memory()
 
         self._worker.submit(unload).result()
 
-    def submit(self, view: View, job: Job) -> Future[Outcome]:
-        self._last_job = self._worker.submit(self._guarded, view, job)
+    def submit(self, scene: Scene, job: Job) -> Future[JobResult]:
+        self._last_job = self._worker.submit(self._run, scene, job)
         return self._last_job
 
     @property
@@ -76,42 +84,41 @@ class Inference:
         self._worker.shutdown(cancel_futures=True)
 
     def device_report(self) -> dict[str, object]:
-        if self.engine is None:
+        if (engine := self.engine) is None:
             return {"device": "none"}
         import torch
 
-        report: dict[str, object] = {"device": self.engine.device}
-        if self.engine.device.type == "cuda":
-            report["peak_gpu_memory_mb"] = torch.cuda.max_memory_allocated(self.engine.device) >> 20
+        report: dict[str, object] = {"device": engine.device}
+        if engine.device.type == "cuda":
+            report["peak_gpu_memory_mb"] = torch.cuda.max_memory_allocated(engine.device) >> 20
         return report
 
-    def _guarded(self, view: View, job: Job) -> Outcome:
+    def _run(self, scene: Scene, job: Job) -> JobResult:
+        if (engine := self.engine) is None:
+            raise RequestError(Status.FAILED, "the query node is not active")
+        self.quiet.clear()
         try:
-            return self._run(view, job)
-        except (RuntimeError, MemoryError) as error:
-            # A Jetson reports exhausted memory as a failed NVML assertion, not as OutOfMemoryError.
-            if not isinstance(error, MemoryError) and not any(s in str(error) for s in ("memory", "NVML", "ALLOC")):
-                raise
-            cause = str(error).partition("\n")[0][:200]
-        _release_memory()  # Only now that the traceback has let go of the tensors.
-        raise RequestError(Status.FAILED, f"{self.engine.device} ran out of memory: {cause}")
+            respond = engine.ground if job.verb == "ground" else engine.ask
+            found = respond(scene, job.text, job.viewer, job.history)
+            objects = found.matches if isinstance(found, Grounding) else found.evidence
+            return JobResult(found, [scene.points(candidate) for candidate in objects] if job.include_points else [])
+        except Exception as error:
+            status = failure_of(error, engine)
+            raise RequestError(status.code, status.message) from None
+        finally:
+            self.quiet.set()
 
-    def _run(self, view: View, job: Job) -> Outcome:
-        self._perceive(view)
-        result = getattr(self.engine, job.verb)(self._scene, job.text, viewer=job.viewer, history=job.history)
-        objects = result.matches if isinstance(result, Grounding) else result.evidence
-        points = [self._scene.points(candidate) for candidate in objects] if job.include_points else []
-        return Outcome(result, points, self._top)
 
-    def _perceive(self, view: View) -> None:
-        last = self._view
-        if last is not None and last.cloud is view.cloud and np.array_equal(last.to_upright, view.to_upright):
-            return
-        cloud = view.cloud if np.array_equal(view.to_upright, np.eye(4)) else view.cloud.transformed(view.to_upright)
-        previous = self._scene if last is not None and (last.epoch, last.basis) == (view.epoch, view.basis) else None
-        self._scene, self._view = self.engine.perceive(cloud, view.known_up, previous), view
-        low, high = np.quantile(cloud.xyz[:: max(len(cloud) // 2000, 1)], [0.02, 0.98], axis=0)
-        self._top = np.array([*(low + high)[:2] / 2, high[2] + 0.6])
+def failure_of(error: Exception, engine: Engine) -> Status:
+    """How an error of the models is reported. If they ran out of memory, what they held is released."""
+    # A Jetson reports exhausted memory as a failed NVML assertion, not as OutOfMemoryError.
+    names_memory = isinstance(error, RuntimeError) and any(word in str(error) for word in ("memory", "NVML", "ALLOC"))
+    if not names_memory and not isinstance(error, MemoryError):
+        return status_of(error)
+    traceback.clear_frames(error.__traceback__)  # They hold on to the tensors.
+    _release_memory()
+    cause = str(error).partition("\n")[0][:200]
+    return Status(code=Status.FAILED, message=f"{engine.device} ran out of memory: {cause}")
 
 
 def _release_memory() -> None:

@@ -1,4 +1,4 @@
-"""What RViz shows of a result."""
+"""What RViz shows of a result and of the object map."""
 
 from __future__ import annotations
 
@@ -26,6 +26,7 @@ GREEN = ColorRGBA(r=0.1, g=1.0, b=0.3, a=1.0)
 AMBER = ColorRGBA(r=1.0, g=0.7, b=0.1, a=0.9)
 BLUE = ColorRGBA(r=0.2, g=0.7, b=1.0, a=1.0)
 WHITE = ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
+FAINT = ColorRGBA(r=0.6, g=0.6, b=1.0, a=0.25)
 RUNNERS_UP, RUNNER_UP_SCORE = 2, 0.05
 MIN_SIZE = 0.02
 DRAWING_DELAY = 0.1
@@ -45,12 +46,28 @@ def box_markers(detections: Sequence[Detection3D], match_count: int, up: str) ->
         markers.append(
             Marker(ns=name, type=Marker.LINE_LIST, pose=pose, points=edges, scale=vector((width, 0, 0)), color=colour)
         )
-        matrix, upward = pose_matrix(pose), to_z_up(up)[2]
-        above = matrix[:3, 3] + upward * ((corners @ matrix[:3, :3].T @ upward).max() + 0.15)
+        above = _above(detection, up, 0.15)
         markers.append(
             text_marker(f"{name}_label", f"{hypothesis.class_id} {hypothesis.score:.2f}", above, colour, 0.16)
         )
     return markers
+
+
+def object_markers(detections: Sequence[Detection3D], up: str) -> list[Marker]:
+    """The whole map as faint boxes, each with its label and id."""
+    markers = []
+    for detection in detections:
+        size = vector(np.maximum(xyz_of(detection.bbox.size), MIN_SIZE))
+        label = f"{detection.results[0].hypothesis.class_id} {detection.id}"
+        markers.append(Marker(ns="object", type=Marker.CUBE, pose=detection.bbox.center, scale=size, color=FAINT))
+        markers.append(text_marker("object_label", label, _above(detection, up, 0.05), WHITE, 0.08))
+    return markers
+
+
+def _above(detection: Detection3D, up: str, gap: float) -> np.ndarray:
+    pose, upward = pose_matrix(detection.bbox.center), to_z_up(up)[2]
+    height = np.abs(upward @ pose[:3, :3]) @ xyz_of(detection.bbox.size)
+    return pose[:3, 3] + upward * (height / 2 + gap)
 
 
 def goal_markers(poses: Sequence[PoseStamped]) -> list[Marker]:
@@ -90,6 +107,10 @@ class MarkerBoard:
         self._drawing = every(node, DRAWING_DELAY, lambda: self._draw())
         self.clear()  # What an earlier run of the node left in RViz.
         every(node, 1.0, self._expire)
+
+    @property
+    def is_watched(self) -> bool:
+        return self._publisher.get_subscription_count() > 0
 
     def show_soon(self, markers: Callable[[], list[Marker]], frame: str, lifetime: float) -> None:
         """Build and show them a moment later, so that no reply waits for them, unless something newer comes first."""

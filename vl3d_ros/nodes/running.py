@@ -6,7 +6,7 @@ import math
 import os
 import signal
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import distributions
 from pathlib import Path
@@ -14,6 +14,7 @@ from typing import Protocol
 from uuid import uuid4
 
 import rclpy
+from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
@@ -97,6 +98,13 @@ def spin_until(node: Node, condition: Callable[[], object], timeout: float) -> b
 def every(node: Node, period: float, callback: Callable[[], object]) -> Timer:
     """A timer that also runs while simulated time stands still."""
     return node.create_timer(period, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+
+def repeat(node: Node, period: float, coroutine: Callable[[], Awaitable[None]]) -> Timer:
+    """Like `every`, for a coroutine. The node's other callbacks go on while it waits, and it never overlaps itself."""
+    return node.create_timer(
+        period, coroutine, MutuallyExclusiveCallbackGroup(), Clock(clock_type=ClockType.STEADY_TIME)
+    )
 
 
 class Waiter:
