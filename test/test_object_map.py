@@ -133,7 +133,7 @@ def test_a_loop_closure_moves_recent_objects_and_keeps_saved_ones(engine):
         keeper.add_detections([GivenObject(Box.of((time, 0, 0), MUG), label)], time)
     shift = np.eye(4)
     shift[1, 3] = 0.5
-    keeper.follow(Correction(1, "loop_closure", shift, since=30, saved_until=15))
+    keeper.follow(Correction(1, "loop_closure", shift, since=30, saved_until=15, loaded_ids=1))
     assert {item.label: item.box.center[1] for item in keeper.map} == {"loaded": 0, "saved": 0, "recent": 0.5}
     keeper.follow(Correction(2, "reset", np.eye(4), math.inf, -math.inf))
     assert (len(keeper.map), keeper.map.next_id) == (0, 4)

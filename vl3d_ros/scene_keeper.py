@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,18 +17,26 @@ from vl3d_ros.geometry.axes import Up
 from vl3d_ros.geometry.cloud import Cloud
 from vl3d_ros.ingest import Correction
 from vl3d_ros.objects.given import Detections, ExternalSource, GivenObject
-from vl3d_ros.objects.moving import moved
 from vl3d_ros.objects.object_map import ObjectMap
+from vl3d_ros.objects.observation import Appearance, Report
 from vl3d_ros.objects.presence import vanished, with_seen_times
-from vl3d_ros.objects.record import MapObject
 from vl3d_ros.perception.scene import Scene
 
 ALBUM_SIZE = 48  # Keyframes that are kept to cut crops from: 3 MB each at 640 x 480.
 
 
+@dataclass(frozen=True)
+class Proposals:
+    """What the camera's models make of one keyframe."""
+
+    snapshot: Snapshot
+    report: Report
+
+
 class SceneKeeper:
     """One thread feeds it. Any thread may read `scene`, which is replaced whole, and is None until there is a cloud.
 
+    The two slow steps, `propose` and `new_appearances`, change nothing, so another thread may run them meanwhile.
     `undescribed` counts the keyframes since `describe` last finished. Past ALBUM_SIZE, the oldest give no crops.
     """
 
@@ -37,7 +45,7 @@ class SceneKeeper:
         self.map = known or ObjectMap()
         self.undescribed = 0
         self._engine = engine
-        self._loaded = {item.id for item in self.map}
+        self._newest = -np.inf  # The time of the newest cloud or detections.
         self._album: deque[Snapshot] = deque(maxlen=ALBUM_SIZE)
 
     def set_cloud(self, cloud: Cloud, up: Up | None, seen_at: np.ndarray | None = None) -> None:
@@ -45,44 +53,65 @@ class SceneKeeper:
         scene = self._engine.perceive(cloud, up, self.scene, known=self.map)
         objects = scene.map.without(vanished(scene.map, self.scene.cloud, cloud)) if self.scene else scene.map
         if seen_at is not None:
+            self._newest = max(self._newest, seen_at.max())
             objects = objects.with_objects(with_seen_times(objects, cloud, seen_at))
         self._show(scene, objects)
 
     def add_keyframe(self, keyframe: Keyframe) -> None:
         """Propose objects, and forget those that it shows to be gone. It is skipped until there is a cloud."""
-        if self.scene is None or (models := self._engine.camera.get()) is None:
-            return
+        if proposals := self.propose(keyframe):
+            self.add_proposals(proposals)
+
+    def propose(self, keyframe: Keyframe) -> Proposals | None:
+        if (scene := self.scene) is None or (models := self._engine.camera.get()) is None:
+            return None
         source = CameraSource(models.owl_vit, models.vocabulary)
-        snapshot = source.run(keyframe, self.scene.frame)
-        self._album.append(snapshot)
+        snapshot = source.run(keyframe, scene.frame)
+        return Proposals(snapshot, source.observe(snapshot))
+
+    def add_proposals(self, proposals: Proposals) -> None:
+        keyframe = proposals.snapshot.keyframe
+        self._album.append(proposals.snapshot)
         self.undescribed += 1
-        objects = self.map.merged(source.observe(snapshot))
-        objects = objects.without(departed(objects, keyframe))
-        self._show(self.scene, objects.with_objects(in_plain_view(objects, keyframe)))
+        objects = self.map.merged(proposals.report)
+        # A keyframe that has waited its turn says nothing of what another source has seen since.
+        older = [item for item in objects if not keyframe.time < (item.last_seen or -np.inf) <= self._newest]
+        objects = objects.with_objects(in_plain_view(older, keyframe))
+        self._show(self.scene, objects.without(departed(older, keyframe)))
 
     def add_detections(self, objects: Sequence[GivenObject], time: float) -> None:
         """One message of a user's own detector, in the cloud's frame."""
+        self._newest = max(self._newest, time)
         self._show(self.scene, self.map.merged(ExternalSource().observe(Detections(objects, time))))
 
-    def describe(self, most: int | None = None) -> bool:
-        """Embed new crops of at `most` this many objects, surest first. Returns whether none is left to do."""
-        if not self._album or (models := self._engine.camera.get()) is None:
-            return True
+    def new_appearances(self, most: int | None = None) -> dict[int, Appearance]:
+        """Embed new crops of at `most` this many objects, surest first. It is empty when none is left to do."""
+        album = tuple(self._album)
+        if not album or (models := self._engine.camera.get()) is None:
+            return {}
         describer = Describer(models.siglip, models.vocabulary)
-        changed: list[MapObject] = []
+        appearances = {}
         embedded = 0
         for item in self.map.distinct:
-            if appearance := describer.describe(item, self._album):
-                changed.append(replace(item, appearance=appearance))
+            if appearance := describer.describe(item, album):
+                appearances[item.id] = appearance
                 embedded += appearance.photos != item.photos
             if embedded == most:
                 break
-        if not changed:
+        return appearances
+
+    def add_appearances(self, appearances: Mapping[int, Appearance]) -> None:
+        if not appearances:
             self.undescribed = 0
-            return True
-        # New names can show a record to be no double after all, and then it needs crops too.
+            return
+        changed = [replace(item, appearance=appearances[item.id]) for item in self.map if item.id in appearances]
         self._show(self.scene, self.map.with_objects(changed))
-        return False
+
+    def describe(self, most: int | None = None) -> bool:
+        """Whether nothing was left to do. New names can show a record to be no double, and then it needs crops."""
+        appearances = self.new_appearances(most)
+        self.add_appearances(appearances)
+        return not appearances
 
     def finish(self) -> None:
         while not self.describe():
@@ -90,21 +119,9 @@ class SceneKeeper:
 
     def follow(self, correction: Correction) -> None:
         """Keep, move or forget each object as the scene memory did its points. A new cloud must follow."""
-        kept = []
-        for item in () if correction.cause in ("reset", "load") else self.map:
-            first, last = item.first_seen, item.last_seen
-            if (
-                item.id in self._loaded
-                or first is None
-                or (first <= correction.saved_until and first < correction.since)
-            ):
-                kept.append(item)
-            elif last is not None and last >= correction.since:
-                kept.append(moved(item, correction.transform))
-        # The album's poses are void, and after a jump of the clock its times are too.
-        self._album.clear()
-        unchecked = [replace(i, appearance=i.appearance and replace(i.appearance, until=-np.inf)) for i in kept]
-        self.scene, self.map, self.undescribed = None, ObjectMap(tuple(unchecked), (), self.map.next_id), 0
+        self._album.clear()  # Its poses are void.
+        self.scene, self.map = None, correction.corrected_map(self.map)
+        self.undescribed, self._newest = 0, -np.inf
 
     def _show(self, scene: Scene | None, objects: ObjectMap) -> None:
         self.map = objects

@@ -30,6 +30,7 @@ FEWEST_PIXELS = 12
 GRID = 20
 LEAST_FILLED = 0.15  # Of a box's outline in the image, which must show surfaces inside the box.
 CONTEXT = 0.15  # The border round a crop, as a share of its size.
+THINNEST = 3.5  # The longest side of a crop over its shortest.
 THUMBNAIL = (192, 192)
 
 
@@ -136,7 +137,9 @@ def _cut_out(image: np.ndarray, region: Region) -> np.ndarray:
     """The region with a little of what is round it. A thin one is widened, as the model stretches it to a square."""
     left, top, right, bottom = region
     longest = max(right - left, bottom - top)
-    half_width, half_height = ((0.5 + CONTEXT) * max(side, longest / 2, 2) for side in (right - left, bottom - top))
+    half_width, half_height = (
+        (0.5 + CONTEXT) * max(side, longest / THINNEST, 2) for side in (right - left, bottom - top)
+    )
     x, y = (left + right) / 2, (top + bottom) / 2
     rows = slice(max(round(y - half_height), 0), round(y + half_height))
     columns = slice(max(round(x - half_width), 0), round(x + half_width))

@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
 
 from vl3d_ros.camera.keyframes import Keyframe
 from vl3d_ros.camera.projection import unproject
@@ -16,6 +17,8 @@ FEWEST_POINTS = 12
 SURROUND = 0.2  # The border round a region that is searched for a support, as a share of its size.
 MIDDLE = 0.5  # The middle of a region, where the object is surest to be, as a share of its size.
 FRONT_PERCENTILE = 40
+FRAME_PERCENTILE = 25
+PART_SHARE = 0.3  # A separate patch this large, beside the main one, is part of the object and not a neighbour.
 DEPTH_SHARE = 0.6  # An object reaches this share of its apparent size before and behind its middle.
 SUPPORT_THICKNESS = 0.015
 SUPPORT_SHARE = 0.25  # Of the border's points, which must lie in one level layer.
@@ -40,7 +43,7 @@ def lift(keyframe: Keyframe, region: Region, up: np.ndarray) -> Lifted | None:
 
     if measured[middle].mean() < DEPTHLESS_SHARE:
         # It is placed at the depth of its frame and surroundings.
-        depth = np.full_like(depth, np.median(depth[measured]))
+        depth = np.full_like(depth, np.percentile(depth[measured], FRAME_PERCENTILE))
         own = inside
         points = unproject(keyframe, rows, columns, depth)
     else:
@@ -49,7 +52,7 @@ def lift(keyframe: Keyframe, region: Region, up: np.ndarray) -> Lifted | None:
         apparent_size = front * max(right - left, bottom - top) / keyframe.camera.fx
         near = measured & (np.abs(depth - front) < DEPTH_SHARE * apparent_size + 2 * SUPPORT_THICKNESS)
         points = unproject(keyframe, rows, columns, depth)
-        own = _without_support(points @ up, near, offset)
+        own = _without_neighbours(_without_support(points @ up, near, offset), np.count_nonzero(rows == rows[0]))
 
     if np.count_nonzero(own) < FEWEST_POINTS:
         return None
@@ -86,3 +89,10 @@ def _without_support(heights: np.ndarray, near: np.ndarray, offset: np.ndarray) 
     if np.count_nonzero(risen) >= FLAT_SHARE * np.count_nonzero(inside):
         return risen
     return inside & (offset <= FLAT_MIDDLE) & (heights > support - 2 * SUPPORT_THICKNESS)
+
+
+def _without_neighbours(own: np.ndarray, width: int) -> np.ndarray:
+    """With the support gone, whatever else reaches into the region is a patch of pixels apart from the object's."""
+    patches, _ = ndimage.label(own.reshape(-1, width), np.ones((3, 3)))
+    sizes = np.bincount(patches.ravel(), own)
+    return own & (sizes >= PART_SHARE * sizes.max())[patches.ravel()]

@@ -28,16 +28,23 @@ class CameraModels:
 
 
 class CameraModelLoader:
-    """Any thread may call it. `problem` says why the last load failed."""
+    """Any thread may call it. `problem` says why the last load failed.
+
+    With `on_demand` off, `get` never waits: it gives None until some thread has called `load`.
+    """
 
     def __init__(self, device: torch.device) -> None:
         self.problem = ""
+        self.on_demand = True
         self._device = device
         self._models: CameraModels | None = None
         self._retry_at = 0.0
         self._lock = threading.Lock()
 
     def get(self) -> CameraModels | None:
+        return self.load() if self.on_demand else self._models
+
+    def load(self) -> CameraModels | None:
         with self._lock:
             if self._models is None and time.monotonic() >= self._retry_at:
                 try:

@@ -10,9 +10,10 @@ from scipy.special import expit, softmax
 from vl3d_ros.camera.keyframes import Keyframe
 from vl3d_ros.camera.lifting import lift
 from vl3d_ros.camera.regions import distinct
-from vl3d_ros.camera.vocabulary import STRUCTURE, Vocabulary
+from vl3d_ros.camera.vocabulary import Vocabulary
 from vl3d_ros.geometry.box_fit import fit_box
 from vl3d_ros.geometry.room_frame import RoomFrame
+from vl3d_ros.language.nouns import STRUCTURE
 from vl3d_ros.models.image_text import OwlVit, Regions
 from vl3d_ros.objects.merging import chance_of_object
 from vl3d_ros.objects.observation import CAMERA, Observation, Region, Report, Sighting
@@ -20,7 +21,7 @@ from vl3d_ros.objects.observation import CAMERA, Observation, Region, Report, Si
 LOWEST_SCORE = 0.05
 SAME_REGION = 0.55
 MOST_PROPOSALS = 60
-SIGHTING_POINTS = 256
+SIGHTING_POINTS = 400
 EDGE = 0.01  # A region this near the image's edge, as a share of the image, is cut off by it.
 
 
@@ -50,7 +51,7 @@ class CameraSource:
             region: Region = tuple(regions.boxes[index].tolist())
             if next(iter(names)) in STRUCTURE or (lifted := lift(keyframe, region, frame.rotation[2])) is None:
                 continue
-            points = lifted.points[np.linspace(0, len(lifted.points) - 1, SIGHTING_POINTS).astype(int)]
+            points = np.random.default_rng(0).permutation(lifted.points)[:SIGHTING_POINTS]
             embedding, cut = regions.embeddings[index].copy(), is_cut(region, keyframe)
             sightings = (Sighting(keyframe.time, region, float(scores[index]), embedding, points, cut),)
             box = fit_box(points, frame.up, frame.tilt)

@@ -16,7 +16,6 @@ from vl3d_ros.language.nouns import EVERYDAY_NOUNS
 from vl3d_ros.models.image_text import PROMPT, OwlVit, Siglip
 from vl3d_ros.objects.merging import KEPT_NAMES
 
-STRUCTURE = frozenset({"wall", "floor", "ceiling"})
 BATCH = 16
 
 

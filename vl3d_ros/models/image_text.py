@@ -102,5 +102,6 @@ class Siglip:
 
 
 def _pixels(images: Sequence[np.ndarray], side: int, mean: Sequence[float], std: Sequence[float]) -> Tensor:
-    resized = np.stack([Image.fromarray(image).resize((side, side), Image.Resampling.BICUBIC) for image in images])
+    pictures = (Image.fromarray(image).resize((side, side), Image.Resampling.BICUBIC) for image in images)
+    resized = np.stack([np.asarray(picture) for picture in pictures])
     return ((torch.from_numpy(resized) / 255 - torch.tensor(mean)) / torch.tensor(std)).permute(0, 3, 1, 2)

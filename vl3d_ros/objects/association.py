@@ -53,7 +53,9 @@ def sameness(first: Sequence[Observation], second: Sequence[Observation]) -> np.
     as_part = np.maximum(first_inside * _only_cut(first)[:, None], second_inside * _only_cut(second))
     rows, columns = np.nonzero(iou > 0)
     alike = np.zeros_like(iou)
-    alike[rows, columns] = [name_likeness(first[i], second[j]) for i, j in zip(rows, columns, strict=True)]
+    alike[rows, columns] = [
+        name_likeness(first[i], second[j]) for i, j in zip(rows.tolist(), columns.tolist(), strict=True)
+    ]
     return np.maximum(iou * (0.5 + alike), PART_WEIGHT * as_part * alike).clip(max=1)
 
 

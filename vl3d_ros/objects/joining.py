@@ -23,8 +23,8 @@ def joined(objects: Sequence[MapObject], changed: Sequence[MapObject]) -> list[M
         return list(objects)
     same = sameness([item.merged for item in changed], [item.merged for item in objects])
     current = {item.id: item for item in objects}
-    rows, columns = np.nonzero(same > SAME_ACROSS_SOURCES)
-    for row, column in sorted(zip(rows, columns, strict=True), key=lambda pair: -same[pair]):
+    pairs = np.argwhere(same > SAME_ACROSS_SOURCES).tolist()
+    for row, column in sorted(pairs, key=lambda pair: -same[tuple(pair)]):
         first, second = current.get(changed[row].id), current.get(objects[column].id)
         if first is None or second is None or first is second or not _may_join(first, second, same[row, column]):
             continue

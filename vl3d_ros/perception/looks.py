@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import expit, logsumexp, softmax
 
 from vl3d_ros.camera.models import CameraModelLoader, CameraModels
+from vl3d_ros.objects.association import overlaps
 from vl3d_ros.objects.merging import KEPT_SIGHTINGS, strength
 from vl3d_ros.objects.record import MapObject
 from vl3d_ros.perception.scene import Scene
@@ -20,6 +21,9 @@ CROP_WEIGHT = 0.4
 EVEN_EVIDENCE = -3.9
 STEEPNESS = 2.5
 ALSO_RAN = 1.3  # An object whose evidence is this far below the best one's has half its chance.
+ATTRIBUTE_WEIGHT, PLAIN_YES = 0.4, 2.5
+PIECE = 0.5  # The share of a box that lies inside a larger one, above which it may be a piece of that.
+MATCHED = 0.4
 REMEMBERED_PHRASES = 2048
 
 
@@ -29,6 +33,7 @@ class Gallery:
 
     `crops` (P, D) is their mean SigLIP embedding, and `rivals` (P,) the log of its summed odds for the everyday nouns.
     `regions` (P, S, E) are OWL-ViT's embeddings of each object's `counts` (P,) sightings, and zeros after those.
+    `pieces` (P, P) says which of the camera's own boxes lie inside a larger, surer one.
     """
 
     rows: list[int]
@@ -36,6 +41,7 @@ class Gallery:
     rivals: np.ndarray
     regions: np.ndarray
     counts: np.ndarray
+    pieces: np.ndarray
 
     @staticmethod
     def of(objects: Sequence[MapObject], models: CameraModels) -> Gallery:
@@ -46,7 +52,16 @@ class Gallery:
         for index, item in enumerate(objects[row] for row in rows):
             embeddings = [s.embedding for s in item.sightings] or [photo.region_embedding for photo in item.photos]
             regions[index, : len(embeddings)], counts[index] = embeddings, len(embeddings)
-        return Gallery(rows, crops, logsumexp(crops @ models.vocabulary.for_crops.T, axis=1), regions, counts)
+        rivals = logsumexp(crops @ models.vocabulary.for_crops.T, axis=1)
+        described = [objects[row].merged for row in rows]
+        _, inside, holds = overlaps(described, described)
+        from_camera = np.array([bool(said.sightings) for said in described])
+        pieces = np.tril((inside > PIECE) & (inside > holds) & from_camera[:, None], -1)  # The surest come first.
+        return Gallery(rows, crops, rivals, regions, counts, pieces)
+
+    def without_pieces(self, chances: np.ndarray) -> np.ndarray:
+        """A drawer looks like a cabinet too. It is not a further one, if the cabinet that it is in matches."""
+        return np.where((self.pieces & (chances > MATCHED)).any(1), 0, chances)
 
     def evidence(self, for_regions: np.ndarray, for_crops: np.ndarray) -> np.ndarray:
         """(P,), for a phrase with these two embeddings."""
@@ -67,8 +82,11 @@ class PhotoLooks:
         if shown := self._gallery(scene):
             gallery, models = shown
             evidence = gallery.evidence(self._for_regions(models, phrase), self._for_crops(models, phrase))
-            among_the_best = expit(STEEPNESS * (evidence - evidence.max() + ALSO_RAN)) / expit(STEEPNESS * ALSO_RAN)
-            chances[gallery.rows] = expit(STEEPNESS * (evidence - EVEN_EVIDENCE)) * among_the_best
+            ranked = evidence + ATTRIBUTE_WEIGHT * self._fit_of_attributes(gallery, models, phrase)
+            among_the_best = expit(STEEPNESS * (ranked - ranked.max() + ALSO_RAN)) / expit(STEEPNESS * ALSO_RAN)
+            chances[gallery.rows] = gallery.without_pieces(
+                expit(STEEPNESS * (evidence - EVEN_EVIDENCE)) * among_the_best
+            )
         return chances
 
     def choose(self, scene: Scene, phrases: Sequence[str]) -> np.ndarray:
@@ -78,6 +96,14 @@ class PhotoLooks:
             texts = np.stack([self._for_crops(models, phrase) for phrase in phrases])
             shares[gallery.rows] = softmax(gallery.crops @ texts.T, axis=1)
         return shares
+
+    def _fit_of_attributes(self, gallery: Gallery, models: CameraModels, phrase: str) -> np.ndarray:
+        """(P,): how much better "pink book" fits each object than "book" does, up to the gain of a plain yes."""
+        *attributes, noun = phrase.split() or [""]
+        if not attributes or models.vocabulary.row_of(noun) is None:
+            return np.zeros(len(gallery.rows))
+        gain = gallery.crops @ (self._for_crops(models, phrase) - self._for_crops(models, noun))
+        return gain.clip(max=PLAIN_YES)
 
     def _gallery(self, scene: Scene) -> tuple[Gallery, CameraModels] | None:
         objects = scene.tensors.objects
