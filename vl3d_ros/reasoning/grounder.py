@@ -64,6 +64,8 @@ class LibaGrounder:
             )
         if count and not is_sure[0]:
             status, count = Status.NOT_FOUND, 0
+        elif status is Status.AMBIGUOUS and not any(is_sure[1:count]):
+            status, count = Status.FOUND, 1
         return Grounding(text, status, tuple(candidates), count, matches.notes)
 
     def rank(self, scene: Scene, request: Request) -> tuple[Ranking, Matches]:
