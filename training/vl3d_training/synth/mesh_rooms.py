@@ -63,8 +63,8 @@ def generate_mesh_room(
     library = library or Library()
     plan = Plan(rng, [area], rng.uniform(2.4, 2.8), library.textures)
 
-    _put_on_wall(plan, _door(rng), bottom=0.0, clear=0.7)
-    _put_on_wall(plan, _window(rng), bottom=0.95, clear=0.2)
+    _put_on_wall(plan, mesh_door(rng), bottom=0.0, clear=0.7)
+    _put_on_wall(plan, mesh_window(rng), bottom=0.95, clear=0.2)
     for model in extras:
         _put_on_floor(plan, model)
     Furnisher(plan, area, MeshLibrary(library.models, library.textures)).furnish()
@@ -73,7 +73,7 @@ def generate_mesh_room(
             model = small_thing(rng, name)
             if name == "backpack" or not _put_on_furniture(plan, model):
                 _put_on_floor(plan, model)
-    return _finish(plan, room_name(seed))
+    return finish_mesh_room(plan, room_name(seed))
 
 
 def small_thing(rng: np.random.Generator, name: str, colour: str | None = None) -> MeshModel:
@@ -103,7 +103,7 @@ class MeshLibrary(Library):
         return finish_mesh_model(shape, workshop)
 
 
-def _door(rng: np.random.Generator) -> MeshModel:
+def mesh_door(rng: np.random.Generator) -> MeshModel:
     w, colour = MeshWorkshop(rng), paint(rng, "wood")
     width = w.uniform(0.85, 1.0)
     border(w, width + 0.14, 2.1, 0.07, 0.1, paint(rng, "white"))
@@ -114,7 +114,7 @@ def _door(rng: np.random.Generator) -> MeshModel:
     return finish_mesh_model("door", w)
 
 
-def _window(rng: np.random.Generator) -> MeshModel:
+def mesh_window(rng: np.random.Generator) -> MeshModel:
     w, white = MeshWorkshop(rng), paint(rng, "white")
     width, height = w.uniform(0.9, 1.5), w.uniform(1.0, 1.25)
     border(w, width, height, 0.07, 0.08, white)
@@ -205,7 +205,7 @@ def as_meshes(
     return tuple(_label(placed, colours.get(index)) for index, placed in enumerate(items)), meshes, colours
 
 
-def _finish(plan: Plan, name: str) -> MeshRoom:
+def finish_mesh_room(plan: Plan, name: str) -> MeshRoom:
     rng, (area,) = plan.rng, plan.areas
     objects, meshes, colours = as_meshes(rng, plan.placed)
     meshes += _shell(plan)
