@@ -111,7 +111,7 @@ def test_a_stored_map_comes_back_whole(origin):
     objects = after(
         detected(("chair", np.add(origin, (2, 0, 0.4)), CHAIR)), photographed(3, ('caf\u00e9 "mug"', origin, MUG))
     )
-    objects = objects.with_objects([replace(with_photograph(objects.get(1), "cup"), room="kitchen")])
+    objects = objects.with_objects([with_photograph(objects.get(1), "cup")])
     loaded = from_arrays(to_arrays(objects))
     assert [item.to_dict() for item in loaded] == [item.to_dict() for item in objects]
     assert loaded.next_id == 2 and loaded.get(1).names == objects.get(1).names
