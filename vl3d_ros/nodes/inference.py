@@ -11,6 +11,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
+# Not left to the worker: SciPy fails on the node's own thread if it meets a torch that is half imported.
+import torch
 from vl3d_interfaces.msg import Status
 
 from vl3d_ros import Answer, Cloud, Grounding, Turn, Viewer
@@ -54,8 +56,6 @@ class Inference:
 
     def load(self, checkpoint: str, device: str, threads: int) -> Future[None]:
         def load() -> None:
-            import torch
-
             # torch's default is every core, which is several times slower as soon as other nodes need one.
             torch.set_num_threads(threads or max(min(torch.get_num_threads(), (os.cpu_count() or 1) // 2), 1))
             if self.engine is None:
@@ -86,8 +86,6 @@ class Inference:
     def device_report(self) -> dict[str, object]:
         if (engine := self.engine) is None:
             return {"device": "none"}
-        import torch
-
         report: dict[str, object] = {"device": engine.device}
         if engine.device.type == "cuda":
             report["peak_gpu_memory_mb"] = torch.cuda.max_memory_allocated(engine.device) >> 20
@@ -122,7 +120,5 @@ def failure_of(error: Exception, engine: Engine) -> Status:
 
 
 def _release_memory() -> None:
-    import torch
-
     gc.collect()
     torch.cuda.empty_cache()

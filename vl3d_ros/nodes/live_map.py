@@ -67,7 +67,7 @@ class LiveMap:
     """
 
     def __init__(self, engine: Engine, quiet: threading.Event, on_change: Callable[[], None]) -> None:
-        from vl3d_ros.scene_keeper import SceneKeeper  # It imports torch, which the node starts without.
+        from vl3d_ros.scene_keeper import SceneKeeper  # It imports the models, which the node starts without.
 
         self.newest: Finished | Failed | None = None
         self.kept: KeptMap | None = None
