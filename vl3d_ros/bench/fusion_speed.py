@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from types import ModuleType
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from vl3d_ros.geometry.cloud import Cloud
 from vl3d_ros.ingest import Ingest, IngestConfig, Sensor
 from vl3d_ros.sensors import messages
 from vl3d_ros.sensors.camera import Camera
+from vl3d_ros.sensors.message_types import PointCloud2Like
 from vl3d_ros.sensors.transforms import BODY_FROM_OPTICAL, SECOND, to_matrix
 
 _CAMERA = Camera(640, 480, 525.0, 525.0, 319.5, 239.5)
@@ -43,7 +44,7 @@ def time_fusion(frames: int = 30, seed: int = 0) -> FusionTimes:
         message = _frame(pose, stamp, rng)
         for ingest in ingests:
             ingest.add_transforms(messages.tf_message([("map", "camera", pose)], stamp), stamp)
-        jobs: list[Callable[[], Any]] = [partial(ingest.add, "points", message, stamp) for ingest in ingests]
+        jobs: list[Callable[[], object]] = [partial(ingest.add, "points", message, stamp) for ingest in ingests]
         jobs.append(partial(_baseline, open3d, message, pose, config.voxel_size))
         for job, taken in zip(jobs, times, strict=True):
             start = time.perf_counter()
@@ -52,7 +53,7 @@ def time_fusion(frames: int = 30, seed: int = 0) -> FusionTimes:
     return FusionTimes(times[0], times[1], times[2], len(ingests[0].cloud()) / len(ingests[1].cloud()))
 
 
-def _frame(pose: np.ndarray, stamp: int, rng: np.random.Generator) -> Any:
+def _frame(pose: np.ndarray, stamp: int, rng: np.random.Generator) -> PointCloud2Like:
     rays = _CAMERA.unproject(np.ones((480, 640), np.float32)).xyz
     along = rays @ pose[:3, :3].T + 1e-9
     depth = ((np.where(along > 0, _ROOM[1], _ROOM[0]) - pose[:3, 3]) / along).min(1)
@@ -62,7 +63,7 @@ def _frame(pose: np.ndarray, stamp: int, rng: np.random.Generator) -> Any:
     return replace(message, height=480, width=640, row_step=640 * message.point_step)
 
 
-def _baseline(open3d: Any, message: Any, pose: np.ndarray, voxel_size: float) -> Any:
+def _baseline(open3d: ModuleType, message: PointCloud2Like, pose: np.ndarray, voxel_size: float) -> object:
     table = np.frombuffer(message.data, [("xyz", "<f4", 3), ("bgra", "u1", 4)])
     valid = np.isfinite(table["xyz"]).all(1)
     cloud = open3d.geometry.PointCloud(open3d.utility.Vector3dVector(table["xyz"][valid].astype(np.float64)))

@@ -6,14 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from vl3d_ros.bench import inputs
 from vl3d_ros.bench.stand_ins import random_model, stand_in
-from vl3d_ros.bench.timing import Bench, Row
+from vl3d_ros.bench.timing import Bench, Item, Row, Timing
 from vl3d_ros.geometry.farthest import farthest_points
 from vl3d_ros.geometry.neighbours import ball_query, nearest, neighbour_max
 from vl3d_ros.geometry.operators import reference_operators
@@ -23,7 +22,7 @@ from vl3d_ros.models.detector.config import DetectorConfig
 from vl3d_ros.models.detector.three_detr import ThreeDETR
 from vl3d_ros.models.device import quick_dtype
 from vl3d_ros.models.graphs import Graphed, map_tensors
-from vl3d_ros.models.inference import for_inference, inference
+from vl3d_ros.models.inference import Model, for_inference, inference
 from vl3d_ros.models.liba.config import LibaConfig, VipConfig
 from vl3d_ros.models.liba.liba import LIBA
 from vl3d_ros.models.liba.sentences import Sentences
@@ -99,9 +98,9 @@ def eda_sized(bench: Bench, llm: bool) -> LibaConfig:
 
 
 def _compare(
-    bench: Bench, name: str, model: nn.Module, prepare: Callable[[Any], Callable[[Any], object]], given: Sequence[Any]
+    bench: Bench, name: str, model: Model, prepare: Callable[[Model], Callable[[Item], object]], given: Sequence[Item]
 ) -> Row:
-    def measure(model: nn.Module) -> Any:
+    def measure(model: Model) -> Timing:
         dtype = quick_dtype(bench.device)
         call = prepare(for_inference(model, bench.device, dtype))
         with inference(bench.device, dtype):
@@ -117,5 +116,5 @@ def _points(bench: Bench, count: int) -> list[Points]:
     return [_to(bench, Points(torch.from_numpy(cloud.xyz)[None], torch.rand(1, count, 4))) for cloud in clouds]
 
 
-def _to(bench: Bench, value: Any) -> Any:
+def _to(bench: Bench, value: Item) -> Item:
     return map_tensors(lambda tensor: tensor.to(bench.device), value)

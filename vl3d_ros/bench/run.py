@@ -9,13 +9,14 @@ from multiprocessing import get_context
 
 import torch
 
-from vl3d_ros.bench import interfaces, papers, starter, training
+from vl3d_ros.bench import camera, interfaces, papers, starter, training
 from vl3d_ros.bench.timing import Bench, Row
 
 ON_CHECKPOINT: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "requests": starter.requests,
     "scaling": starter.scaling,
     "memory": starter.memory,
+    "camera": camera.camera,
     "cli": interfaces.cli,
     "ros": interfaces.ros,
 }

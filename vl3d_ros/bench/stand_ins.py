@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import string
-from typing import Any
+from collections.abc import Mapping
 
 import tokenizers
 import torch
@@ -13,7 +13,7 @@ from vl3d_ros.bench.timing import Bench
 from vl3d_ros.errors import InputError
 
 _T5 = {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False, "decoder_start_token_id": 0}
-SHAPES: dict[str, tuple[str, dict[str, Any]]] = {
+SHAPES: dict[str, tuple[str, Mapping[str, object]]] = {
     "sentence-transformers/all-MiniLM-L6-v2": (
         "BertModel",
         {"hidden_size": 384, "intermediate_size": 1536, "num_hidden_layers": 6},
@@ -32,11 +32,10 @@ SHAPES: dict[str, tuple[str, dict[str, Any]]] = {
         "T5ForConditionalGeneration",
         {**_T5, "d_model": 2048, "d_ff": 5120, "num_layers": 24, "num_heads": 32},
     ),
-    "google/siglip-base-patch16-224": ("SiglipModel", {}),
 }
 
 
-def random_model(name: str, device: torch.device) -> Any:
+def random_model(name: str, device: torch.device) -> transformers.PreTrainedModel:
     """In bfloat16."""
     if name not in SHAPES:
         raise InputError(f"the shape of {name} is not known, so it cannot be timed with random weights")

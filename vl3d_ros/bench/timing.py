@@ -9,12 +9,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 import torch
 
 FEWEST_RUNS, MOST_RUNS = 3, 200
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Bench:
     scratch: Path
     random_weights: bool = False
 
-    def measure(self, call: Callable[[Any], object], inputs: Sequence[Any], warm_all: bool = False) -> Timing:
+    def measure(self, call: Callable[[Item], object], inputs: Sequence[Item], warm_all: bool = False) -> Timing:
         """Times `call` on the inputs in turn. With `warm_all`, for inputs of many shapes, each is run once first."""
         self._reset_peak()
         times = [self._time(call, item) for item in (inputs if warm_all else inputs[-1:])][:1]
@@ -64,7 +65,7 @@ class Bench:
                 break
         return Timing.of(times, self.peak_mib())
 
-    def compare(self, calls: Sequence[Callable[[Any], object]], inputs: Sequence[Any], rounds: int) -> list[Timing]:
+    def compare(self, calls: Sequence[Callable[[Item], object]], inputs: Sequence[Item], rounds: int) -> list[Timing]:
         """The calls take turns at all the inputs, so that a machine whose speed drifts treats them alike."""
         times: list[list[float]] = [[] for _ in calls]
         for _ in range(rounds):
@@ -84,7 +85,7 @@ class Bench:
             with suppress(OSError):  # Only Linux can forget a process's peak.
                 Path("/proc/self/clear_refs").write_text("5")
 
-    def _time(self, call: Callable[[Any], object], item: Any) -> float:
+    def _time(self, call: Callable[[Item], object], item: Item) -> float:
         start = time.perf_counter()
         call(item)
         if self.device.type == "cuda":

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import random
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import torch
@@ -51,7 +50,7 @@ def time_step(bench: Bench, rooms: int = BATCH) -> Timing:
         map_tensors(lambda tensor: tensor.to(device), task.collate(sized, random.Random(seed))) for seed in (0, 1)
     ]
 
-    def step(batch: Any) -> None:
+    def step(batch: object) -> None:
         with torch.autocast(device.type, torch.bfloat16, enabled=quick_dtype(device) == torch.bfloat16):
             losses, _ = task(batch)
         torch.stack([task.WEIGHTS[name] * value for name, value in losses.items()]).sum().backward()

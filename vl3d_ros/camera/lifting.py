@@ -52,7 +52,7 @@ def lift(keyframe: Keyframe, region: Region, up: np.ndarray) -> Lifted | None:
         apparent_size = front * max(right - left, bottom - top) / keyframe.camera.fx
         near = measured & (np.abs(depth - front) < DEPTH_SHARE * apparent_size + 2 * SUPPORT_THICKNESS)
         points = unproject(keyframe, rows, columns, depth)
-        own = _without_neighbours(_without_support(points @ up, near, offset), np.count_nonzero(rows == rows[0]))
+        own = _without_neighbours(_without_support(points @ up, near, offset), int(np.count_nonzero(rows == rows[0])))
 
     if np.count_nonzero(own) < FEWEST_POINTS:
         return None

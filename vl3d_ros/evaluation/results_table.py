@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
 
 import yaml
 
@@ -24,9 +24,9 @@ class Results:
     scores: dict[str, float | None]
     subset_sizes: dict[str, int] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
-    cases: list[dict[str, Any]] = field(default_factory=list, repr=False)
+    cases: Sequence[Mapping[str, object]] = field(default_factory=list, repr=False)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         return {"format_version": 1} | {key: value for key, value in asdict(self).items() if key != "cases"}
 
     def to_markdown(self) -> str:

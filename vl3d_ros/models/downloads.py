@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from vl3d_ros.models import checkpoint as checkpoints
 
 
-def hub_models(config: Any) -> list[str]:
+def hub_models(config: object) -> list[str]:
     """The frozen models that a detector's, grounder's or answerer's config names."""
     vip_llm = getattr(config, "vip_llm", None)
     names = getattr(config, "text_encoder", None), vip_llm and vip_llm.model, getattr(config, "language_model", None)

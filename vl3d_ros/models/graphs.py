@@ -9,7 +9,7 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import fields, is_dataclass, replace
 from functools import cache
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 import torch
 from torch import Tensor
@@ -17,6 +17,7 @@ from torch import Tensor
 from vl3d_ros.geometry.operators import cause, use_reference
 
 Result = TypeVar("Result")
+Nested = TypeVar("Nested")
 
 _log = logging.getLogger(__name__)
 # All graphs on a device share their scratch memory, so one runs at a time and its results are copied out at once.
@@ -36,7 +37,7 @@ class Graphed(Generic[Result]):
         self._fn, self._capacity = fn, capacity
         self._captured: OrderedDict[Hashable, tuple[torch.cuda.CUDAGraph, list[Tensor], Result] | None] = OrderedDict()
 
-    def __call__(self, *arguments: Any) -> Result:
+    def __call__(self, *arguments: object) -> Result:
         tensors: list[Tensor] = []
         layout = _flatten(arguments, tensors)
         if not tensors or not all(tensor.is_cuda for tensor in tensors) or torch.is_grad_enabled() or use_reference():
@@ -56,7 +57,7 @@ class Graphed(Generic[Result]):
             graph.replay()
             return map_tensors(Tensor.clone, result)
 
-    def _capture(self, arguments: tuple[Any, ...]) -> tuple[torch.cuda.CUDAGraph, list[Tensor], Result] | None:
+    def _capture(self, arguments: tuple[object, ...]) -> tuple[torch.cuda.CUDAGraph, list[Tensor], Result] | None:
         inputs: list[Tensor] = []
         arguments = map_tensors(Tensor.clone, arguments)
         _flatten(arguments, inputs)
@@ -90,8 +91,12 @@ def capture(fn: Callable[[], Result], device: torch.device) -> tuple[torch.cuda.
     return graph, result
 
 
-def map_tensors(fn: Callable[[Tensor], Tensor], value: Any) -> Any:
+def map_tensors(fn: Callable[[Tensor], Tensor], value: Nested) -> Nested:
     """`value` with `fn` applied to each tensor nested in it."""
+    return cast(Nested, _mapped(fn, value))
+
+
+def _mapped(fn: Callable[[Tensor], Tensor], value: object) -> object:
     if isinstance(value, Tensor):
         return fn(value)
     if isinstance(value, tuple | list):
@@ -101,7 +106,7 @@ def map_tensors(fn: Callable[[Tensor], Tensor], value: Any) -> Any:
     return value
 
 
-def _flatten(value: Any, tensors: list[Tensor]) -> tuple[Any, ...]:
+def _flatten(value: object, tensors: list[Tensor]) -> tuple[object, ...]:
     """Appends the tensors in `value`, and returns all else that a graph depends on."""
     if isinstance(value, Tensor):
         tensors.append(value)

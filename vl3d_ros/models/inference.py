@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import torch
 from torch import nn
@@ -49,9 +49,9 @@ def one_thread(wanted: bool) -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-def _simplify(module: Any, dtype: torch.dtype, from_hub: bool = False) -> None:
-    if hasattr(module, "merge_lora"):
-        module.merge_lora()
+def _simplify(module: nn.Module, dtype: torch.dtype, from_hub: bool = False) -> None:
+    if merge_lora := getattr(module, "merge_lora", None):
+        merge_lora()
     if isinstance(module, nn.Sequential):
         for index, (linear, norm) in enumerate(pairwise(list(module))):
             if isinstance(linear, nn.Linear) and isinstance(norm, nn.BatchNorm1d):

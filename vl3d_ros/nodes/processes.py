@@ -8,7 +8,7 @@ import subprocess
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import IO, Any
+from typing import IO
 
 
 def keep_traffic_private() -> None:
@@ -26,9 +26,9 @@ def keep_traffic_private() -> None:
 def node_process(
     name: str,
     namespace: str,
-    parameters: Mapping[str, Any] | None = None,
+    parameters: Mapping[str, object] | None = None,
     arguments: Sequence[str] = (),
-    output: IO[Any] | None = None,
+    output: IO[bytes] | IO[str] | None = None,
 ) -> Iterator[subprocess.Popen[bytes]]:
     """Run "scene_node", "query_node" or "instruction_node" until the block ends. `arguments` are further ROS ones."""
     command = [sys.executable, "-m", "vl3d_ros.cli.nodes", name, "--ros-args", "-r", f"__ns:={namespace}", *arguments]
