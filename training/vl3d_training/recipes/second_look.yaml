@@ -1,10 +1,10 @@
-# The starter detector's second look, on top of its frozen first stage. About half an hour on one CPU core.
+# The starter detector's second look, on top of its frozen first stage. About a quarter of an hour on one CPU core.
 output: runs/second_look
 shapes: [/usr/share/sweethome3d/furniture]
 half_checkpoints: true
 
 generated:
-  lived_in: {rooms: 1300, seed: 3000000, lived_in: true}
+  lived_in: {rooms: 800, seed: 3000000, lived_in: true}
 
 stages:
   second_look:
@@ -13,7 +13,7 @@ stages:
     model: {second_look: {}}
     train: ["@lived_in"]
     views: 2
-    epochs: 5
+    epochs: 4
     rooms: 8
     augmentation: {askew_share: 0.1, stretch: 0.12, colour_gain: 0.25}
     optimiser: {lr: 2.0e-3, warmup: 20, weight_decay: 0.1}

@@ -15,7 +15,7 @@ from vl3d_ros.models.detector.own_points import Votes
 # A box's patch has this many points from just round it, and this many from its surroundings.
 CLOSE_POINTS, SURROUNDING_POINTS = 112, 48
 CLOSE_SHARE, CLOSE_MARGIN, SURROUNDING_MARGIN = 0.1, 0.05, 0.45  # A share of the box's size, and metres.
-VOTE_MEASURES = 7
+VOTE_MEASURES, EXPECTED_IOU = 7, 4  # How many there are, and the place of one.
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,11 @@ class Evidence:
     offsets: Tensor
     colours: Tensor
     claims: Tensor
+
+    @property
+    def expected_iou(self) -> Tensor:
+        """(B, K): how well the box's own tokens expect their votes to fit."""
+        return self.vote_measures[..., EXPECTED_IOU]
 
 
 def collect_evidence(predicted: BoxPredictions, states: Tensor, proposals: Objects, votes: Votes) -> Evidence:

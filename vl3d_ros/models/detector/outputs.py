@@ -22,6 +22,9 @@ class BoxPredictions:
     def scores(self) -> Tensor:
         return 1 - self.logits.softmax(-1)[..., -1]
 
+    def log_odds(self) -> Tensor:
+        return self.logits[..., :-1].logsumexp(-1) - self.logits[..., -1]
+
     def classes(self) -> Tensor:
         """The chance of each class, if the box is on an object."""
         return self.logits[..., :-1].softmax(-1)

@@ -17,6 +17,7 @@ from vl3d_ros.models.detector.queries import refine
 from vl3d_ros.models.layers import FeedForward, mlp, zeroed
 
 POINT_MEASURES, BOX_MEASURES, PAIR_MEASURES, EXTENT_MEASURES = 16, 7, 10, 9
+DOUBLE_SHARE, DOUBLE_PENALTY = 0.6, 0.8
 FAINTEST = 1e-4  # Chances are held above this, so that their logarithms stay in range.
 
 
@@ -88,8 +89,8 @@ class SecondLook(nn.Module):
         self.trust = nn.Parameter(torch.tensor([0.45, 0.2, 0.6]))
 
     def forward(self, evidence: Evidence) -> BoxPredictions:
-        boxes, chances = evidence.boxes, evidence.logits[..., :-1].softmax(-1)
-        odds = (evidence.logits[..., :-1].logsumexp(-1) - evidence.logits[..., -1]).clamp(-8, 8)
+        first = BoxPredictions(evidence.boxes, evidence.logits)
+        boxes, chances, odds = first.boxes, first.classes(), first.log_odds().clamp(-8, 8)
         pairs = self.pairs(_pair_measures(evidence, chances, odds))
         others = ~torch.eye(boxes.shape[1], dtype=torch.bool, device=boxes.device)
         extents = _own_extents(evidence)
@@ -108,6 +109,15 @@ class SecondLook(nn.Module):
         odds = self.trust[2] * odds[..., None] - correction[..., -1:]
         logits = torch.cat([classes.log_softmax(-1) + functional.logsigmoid(odds), functional.logsigmoid(-odds)], -1)
         return BoxPredictions(refine(boxes, self.regressor(torch.cat([states, extents], -1))), logits)
+
+    def final_scores(self, revised: BoxPredictions, evidence: Evidence) -> Tensor:
+        """(B, K), calibrated for real scans. A box whose points mostly belong to a surer box too is marked down."""
+        config = self.config
+        log_odds = config.odds_scale * revised.log_odds() + config.quality_gain * evidence.expected_iou
+        scores = (log_odds + config.odds_shift).sigmoid()
+        is_double = evidence.shared > DOUBLE_SHARE * evidence.shared.diagonal(dim1=1, dim2=2)[..., None]
+        is_surer = scores[:, None] > scores[..., None]
+        return scores * (1 - DOUBLE_PENALTY * (scores[:, None] * (is_double & is_surer)).amax(-1))
 
 
 def _box_measures(boxes: Tensor, odds: Tensor) -> Tensor:

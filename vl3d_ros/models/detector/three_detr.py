@@ -101,8 +101,10 @@ class ThreeDETR(nn.Module):
             return output.detection
         votes, queries, objects = output.votes(), output.detection.queries, output.detection.objects
         if self.second_look:
-            revised = self.second_look(output.evidence(votes))
-            queries = replace(queries, boxes=revised.boxes, scores=revised.scores(), classes=revised.classes())
+            evidence = output.evidence(votes)
+            revised = self.second_look(evidence)
+            scores = self.second_look.final_scores(revised, evidence)
+            queries = replace(queries, boxes=revised.boxes, scores=scores, classes=revised.classes())
             objects = queries.distinct(detail * self.config.objects, self.config.suppression_iou)
         return replace(output.detection, queries=queries, objects=replace(objects, points=own_points(objects, votes)))
 
