@@ -25,6 +25,7 @@ BAG = "bags/generated_00000005"
 ON_CLOUDS = [
     ("vl3d ground room.ply 'the sofa' --picture sofa.png", r"sofa", 0),
     ("vl3d ask --json room.ply 'Is there a sofa?'", r'"answer": "yes"', 0),
+    ("vl3d objects room.ply", r"sofa", 0),
     ("python readme.py", r"", 0),
     ("vl3d synth raw --raw --rooms 2 --texts 4 --kind bedroom", r"", 0),
     ("vl3d prepare data --scannet raw --annotations raw/annotations --workers 1", r"rooms written", 0),
