@@ -16,7 +16,7 @@ class TableCamera:
     """`parameters` are those of a scene node that reads it."""
 
     def __init__(self, ros, namespace):
-        self.table = TableTop(("mug", "red", *MUG_PLACE, 0.3))
+        self.table = TableTop(("mug", "red", *MUG_PLACE, 1.5))
         topics = {key: f"{namespace}/{key}/compressed" for key in ("topic", "info_topic", "colour_topic")}
         self.parameters = {"keyframes": True, "sensor.kind": "depth", **{f"sensor.{k}": v for k, v in topics.items()}}
         self._depth, self._info, self._colour = (

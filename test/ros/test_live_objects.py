@@ -6,6 +6,7 @@ import math
 import runpy
 import subprocess
 import sys
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -48,12 +49,13 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 def listed(ros, namespace, until=bool, **fields):
     """The node's objects, once `until` accepts them."""
-    for _ in range(4 * TIMEOUT):
+    deadline = time.monotonic() + TIMEOUT
+    while time.monotonic() < deadline:
         response = ros.call(ListObjects, f"{namespace}/list_objects", **fields)
         if response.status.code == "found" and until(objects := objects_of(response)):
             return objects
         ros.pause(0.25)
-    pytest.fail(f"{response.status}: {[record.detection.results[0].hypothesis for record in response.objects]}")
+    pytest.fail(f"{response.status}: {[record.names[0] for record in response.objects]}")
 
 
 def named(label, objects):
@@ -97,11 +99,12 @@ def test_a_users_detections_join_the_map_and_malformed_ones_are_counted(ros, que
     publisher = ros.publisher(Detection3DArray, f"{query}/external_detections", 20)
     stamped = header("mast", next(STAMPS))
 
-    mixed = detections(stamped, *[("junk", (0, 0, 0))] * 6, ("fire extinguisher", (1.0, 0.0, -0.7)))
-    unnamed, blank, lost, far, flat, overconfident, _ = mixed.detections
+    mixed = detections(stamped, *[("junk", (0, 0, 0))] * 7, ("fire extinguisher", (1.0, 0.0, -0.7)))
+    unnamed, blank, lost, far, flat, overconfident, unturned, _ = mixed.detections
     unnamed.results, blank.results[0].hypothesis.class_id = [], " "
     lost.bbox.center.position.x, far.bbox.center.position.x = math.nan, 1e30
     flat.bbox.size, overconfident.results[0].hypothesis.score = Vector3(), 90.0
+    unturned.bbox.center.orientation.w = 1e-200
     unplaced = [detections(header(frame, 1), ("junk", (0, 0, 0))) for frame in ("", "nowhere")]
     for message in (b"\0\1\0\0" + b"\xff" * 40, *unplaced, Detection3DArray(), mixed):
         publisher.publish(message)
@@ -113,7 +116,7 @@ def test_a_users_detections_join_the_map_and_malformed_ones_are_counted(ros, que
     result = ros.goal(Ground, f"{query}/ground", text="the fire extinguisher")
     assert (result.status.code, result.candidates[0].id) == ("found", str(added.candidate.id))
     report = ros.diagnostics(f"{query}/query_node: external_detections")
-    assert (report["dropped_malformed"], report["dropped_no_transform"]) == ("8", "1")
+    assert (report["dropped_malformed"], report["dropped_no_transform"]) == ("9", "1")
 
 
 def test_the_yolo_ros_example(ros, query, room, monkeypatch):
@@ -140,9 +143,8 @@ def test_objects_keep_their_ids_through_saves_loads_restarts_and_a_loop_closure(
     def now():
         return ros.node.get_clock().now().nanoseconds
 
-    def scan(stamp):
-        tf.publish(TFMessage(transforms=[transform_message(header("map", stamp), "odom", odom[0])]))
-        points.publish(cloud_message(room.cloud, header("odom", stamp)))
+    def locate():
+        tf.publish(TFMessage(transforms=[transform_message(header("map", now()), "odom", odom[0])]))
 
     def add(label, place):
         external.publish(detections(header("map", now()), (label, place)))
@@ -154,7 +156,8 @@ def test_objects_keep_their_ids_through_saves_loads_restarts_and_a_loop_closure(
     def saved_labels():
         return {item.label for item in from_arrays(read_scene(path).objects)} if path.exists() else set()
 
-    timer = ros.every(0.5, lambda: scan(now()))
+    ros.every(0.1, locate)
+    timer = ros.every(1.0, lambda: points.publish(cloud_message(room.cloud, header("odom", now()))))
     listed(ros, query, lambda objects: named("sofa", objects) and objects[0].last_seen)
     add("kite", (3.0, 2.0, 1.5))
     ros.wait(lambda: "kite" in saved_labels())
@@ -169,7 +172,7 @@ def test_objects_keep_their_ids_through_saves_loads_restarts_and_a_loop_closure(
     ros.diagnostics(f"{query}/query_node: objects", lambda report: "objects" in report)
     assert ids(listed(ros, query)) == before
 
-    # What was seen since the last save moves with a loop closure.
+    # So does the scene node. At a loop closure, what came from its file stays, and what was seen since moves.
     scene_node.terminate()
     scene_node.wait()
     ros.start("scene_node", query, {**parameters, "save_period": 1000.0})
@@ -177,8 +180,8 @@ def test_objects_keep_their_ids_through_saves_loads_restarts_and_a_loop_closure(
     objects = listed(ros, query, lambda objects: (objects[0].last_seen or 0) > restarted)
     assert ids(objects) == before
     drone = add("drone", (2.0, 2.0, 2.0))
-    odom[0] = floor_pose(0.0, 0.4, 0.0)
-    objects = listed(ros, query, lambda objects: named("drone", objects)[0].candidate.box.center[1] > 2.2)
+    odom[0] = floor_pose(0.0, 0.8, 0.0)
+    objects = listed(ros, query, lambda objects: named("drone", objects)[0].candidate.box.center[1] > 2.5)
     assert named("kite", objects)[0].candidate.box.center[1] == 2
     assert (ids(objects)["kite"], ids(objects)["drone"]) == (before["kite"], [drone.id])
 
@@ -248,8 +251,8 @@ def test_a_mug_is_found_in_photographs_and_counted_once_after_it_is_moved(ros, n
     ros.diagnostics(f"{namespace}/query_node: camera", lambda report: report["keyframes_used"] != "0")
     (mug,) = mugs(mugs_after((-1.0, 0.3, 1.25)))
     assert "camera" in mug.sources and Image.open(io.BytesIO(mug.photograph)).format == "JPEG"
-    result = ros.goal(Ground, f"{namespace}/ground", text="the red mug")
-    assert (result.status.code, result.candidates[0].id) == ("found", str(mug.candidate.id))
+    result = ros.goal(Ground, f"{namespace}/ground", lambda result: result.status.code == "found", text="the red mug")
+    assert result.candidates[0].id == str(mug.candidate.id)
 
     camera.table.renderer.move(0, placed(0.0, 0.6))
     place = MUG_PLACE[0], MUG_PLACE[1] + 0.6

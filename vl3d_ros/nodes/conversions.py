@@ -54,7 +54,7 @@ def pose_message(matrix: np.ndarray) -> Pose:
 
 def pose_matrix(pose: Pose) -> np.ndarray:
     position, quaternion = xyz_of(pose.position), (*xyz_of(pose.orientation), pose.orientation.w)
-    if not all(map(math.isfinite, position + quaternion)) or not any(quaternion):
+    if not all(map(math.isfinite, position)) or not 1e-6 < math.hypot(*quaternion) < 1e6:
         raise InputError(f"a pose needs a finite position and a unit quaternion, not {position} and {quaternion}")
     return to_matrix(position, quaternion)
 

@@ -182,6 +182,7 @@ class MapService:
     ) -> StoredObjects.Response:
         kept = self._live.kept if self._live else None
         photographs = self._settings.value.save_photographs
+        # The same map with photographs is another version.
         if kept is None or (version := kept.version + photographs) == request.known_version:
             return nothing
         packing = self._packer.submit(self._pack, replace(kept, version=version), photographs)
