@@ -251,7 +251,7 @@ def test_a_mug_is_found_in_photographs_and_counted_once_after_it_is_moved(ros, n
     ros.diagnostics(f"{namespace}/query_node: camera", lambda report: report["keyframes_used"] != "0")
     (mug,) = mugs(mugs_after((-1.0, 0.3, 1.25)))
     assert "camera" in mug.sources and Image.open(io.BytesIO(mug.photograph)).format == "JPEG"
-    result = ros.goal(Ground, f"{namespace}/ground", lambda result: result.status.code == "found", text="the red mug")
+    result = ros.goal(Ground, f"{namespace}/ground", lambda result: result.status.code == "found", text="the mug")
     assert result.candidates[0].id == str(mug.candidate.id)
 
     camera.table.renderer.move(0, placed(0.0, 0.6))

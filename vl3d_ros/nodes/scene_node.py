@@ -32,6 +32,7 @@ from vl3d_ros.nodes.subscriptions import LATCHED, QosChoice
 from vl3d_ros.schema import require_positive
 
 PUBLISH_PERIOD = 1.0
+REFRESH_PERIOD = 10.0  # An unchanged scene that is still being measured is sent again, for its new times.
 HEARTBEAT_PERIOD = 0.5
 FETCH_PERIOD = 5.0  # Seconds between copies of the query node's object map.
 
@@ -101,7 +102,10 @@ class SceneNode(Node):
         state, now = (self._ingest.epoch, self._ingest.revision), time.monotonic()
         # Results from an old epoch are wrong, so a new one does not wait for its turn.
         new_epoch = self._published is None or state[0] != self._published[0]
-        if new_epoch or (state != self._published and now - self._published_at >= PUBLISH_PERIOD):
+        waited, age = now - self._published_at, self._ingest.age(self._feed.now())
+        is_measured = age is not None and 0 < age < PUBLISH_PERIOD
+        has_changed = state != self._published and waited >= PUBLISH_PERIOD
+        if new_epoch or has_changed or (is_measured and waited >= REFRESH_PERIOD):
             stamp = self._feed.now()
             self._stamp = stamp if new_epoch and stamp < self._stamp - 1e8 else max(stamp, self._stamp + 1)
             self._published, self._published_at = state, now
