@@ -13,6 +13,8 @@ from vl3d_ros.navigation.instructions import (
     is_stop,
     needs_history,
     parse_instruction,
+    parse_reply,
+    parse_search,
 )
 
 TARGETS = [
@@ -61,6 +63,15 @@ TARGETS = [
     "the chair (the red one)",
     "the most distant chair",
     "your charging dock",
+    "the white dry-erase board",
+    "the wi-fi router",
+    "the pull-out couch",
+    "the emergency stop button",
+    "the chairs around the table",
+    "the desk that is along the wall",
+    "the table surrounded by chairs",
+    "the chair in the master bedroom",
+    "the bed in bedroom 2",
 ]
 OPENINGS = ["", "Hello, ", "please ", "Hey robot! ", "OK, now ", "Could you please ", "Hi there. I'd like you to "]
 VERBS = [
@@ -81,6 +92,7 @@ EXTRAS = """in 10s|on monday|as soon as i say|at 0.1 m/s|upstairs|actually wait|
     |downstairs|outside|on the second floor|in the next room|next door|in another building|or the bed|and back
     |stop|halt|wait|hold on|never mind|scratch that|just kidding|oops|sorry|i mean the bed|cancel that|no|nope
     |and sit down|to charge|grab the cup|open the door|turn left|then mop|then dance|and wait 5 minutes|and wait for me
+    |pick up cup|take out trash|plug in lamp
     |is what he said|xyzzy|bitte nicht|ma\u00f1ana|\u505c|\U0001f6d1|42|; rm -rf /|(later)""".split("|")
 
 
@@ -207,6 +219,22 @@ def test_negations_are_refused(text):
 def test_anything_more_than_going_to_objects_is_refused(text):
     with pytest.raises(UnsupportedInstruction):
         parse_instruction(text)
+
+
+def test_a_search_has_one_target_and_nothing_more():
+    assert [parse_search(f"Please look for {target}, thanks") for target in TARGETS] == TARGETS
+    assert not any(parse_search(f"find the mug{gap}{extra.strip()}") for gap in (" ", ", ") for extra in EXTRAS)
+    assert not any(map(parse_search, ["don't find the mug", "find the mug, then go to the sofa", "find out", "find"]))
+
+
+def test_a_reply_is_a_description_and_nothing_more():
+    replies = ["The left one, please", "I mean the red mug", "go to the left one", "red", "in the kitchen", "number 7"]
+    wanted = ["the left one", "the red mug", "the left one", "red", "the one in the kitchen", "number 7"]
+    assert list(map(parse_reply, replies)) == wanted
+    assert not any(parse_reply(f"the left one{gap}{extra.strip()}") for gap in (" ", ", ") for extra in EXTRAS)
+    assert not any(
+        map(parse_reply, ["not the left one", "neither", "stop", "yes", "go to the sofa", "ok", "right, ok"])
+    )
 
 
 def test_stop():

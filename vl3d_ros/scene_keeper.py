@@ -13,6 +13,7 @@ from vl3d_ros.camera.describing import Describer
 from vl3d_ros.camera.keyframes import Keyframe
 from vl3d_ros.camera.source import CameraSource, Snapshot
 from vl3d_ros.engine import Engine
+from vl3d_ros.errors import InputError
 from vl3d_ros.geometry.axes import Up
 from vl3d_ros.geometry.cloud import Cloud
 from vl3d_ros.ingest import Correction
@@ -116,6 +117,12 @@ class SceneKeeper:
     def finish(self) -> None:
         while not self.describe():
             pass
+
+    def rename(self, what: str, name: str) -> None:
+        """As `Scene.renamed` does."""
+        if self.scene is None:
+            raise InputError("there is no scene yet")
+        self._show(self.scene, self.scene.renamed(what, name).map)
 
     def follow(self, correction: Correction) -> None:
         """Keep, move or forget each object as the scene memory did its points. A new cloud must follow."""

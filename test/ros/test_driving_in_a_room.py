@@ -34,7 +34,7 @@ class Robot(Harness):
 @pytest.fixture(scope="module")
 def robot(query_process, room):
     with Robot(query_process.namespace, room) as robot:
-        robot.follow("go to the sofa", lambda result: result.status.code in ("arrived", "ambiguous"))
+        robot.follow("go to the sofa", lambda result: result.status.code in ("arrived", "not_seen", "ambiguous"))
         robot.pause(0.2 * len(HEADINGS) + 1)  # It has looked all around.
         robot.headings = itertools.repeat(0.0)  # From here on, the scene and the viewer stay the same.
         robot.pause(2)
@@ -54,7 +54,15 @@ def test_the_wall_is_no_destination(robot):
     assert robot.goals == []
 
 
-def test_a_named_step_grounds_as_it_would_alone(robot):
+@pytest.fixture
+def planning(robot):
+    """This robot does not really move, so it would see no target on arrival."""
+    robot.set(f"{robot.namespace}/instruction_node", navigate=False)
+    yield
+    robot.set(f"{robot.namespace}/instruction_node", navigate=True)
+
+
+def test_a_named_step_grounds_as_it_would_alone(robot, planning):
     names = [
         "the sofa",
         "the rug",
@@ -65,9 +73,9 @@ def test_a_named_step_grounds_as_it_would_alone(robot):
         "the nearest shelf",
     ]
     alone = {name: robot.follow(f"go to {name}") for name in names}
-    sure = [name for name, result in alone.items() if result.status.code == "arrived"]
+    sure = [name for name, result in alone.items() if result.status.code == "planned"]
     assert len(sure) >= 2, {name: result.status.message for name, result in alone.items()}
     steps = [*sure, sure[0]]
     result = robot.follow("go to " + ", then ".join(steps))
-    assert result.status.code == "arrived", result.status.message
+    assert result.status.code == "planned", result.status.message
     assert [target.id for target in result.targets] == [alone[name].targets[0].id for name in steps]

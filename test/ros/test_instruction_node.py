@@ -241,7 +241,7 @@ def test_a_scene_that_goes_stale_on_the_way_stops_the_next_step(robot):
     robot.wait(lambda: robot.goals)
     robot.behaviour, robot.refusal = "arrive", "stale"
     result = robot.outcome(handle)
-    assert (result.status.code, result.steps_done, len(robot.goals)) == ("stale", 1, 1)
+    assert (result.status.code, result.steps_done, len(robot.goals)) == ("stale", 0, 1)  # It was not checked there.
 
 
 def test_the_client_gets_feedback_and_cancels(robot):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import ndimage
@@ -39,8 +40,12 @@ class FloorPlan:
         rooms[inside] = self.cells[tuple(index[inside].T)]
         return rooms
 
-    def rectangle(self, room: int) -> np.ndarray:
-        """(2, 2): the corners of the largest rectangle in a room. The bounds of an L would take in its neighbour."""
+    @cached_property
+    def rectangles(self) -> list[np.ndarray]:
+        """(2, 2) corners of the largest rectangle in each room. The bounds of an L would take in its neighbour."""
+        return [self._rectangle(room) for room in range(self.count)]
+
+    def _rectangle(self, room: int) -> np.ndarray:
         depths = np.zeros(self.cells.shape[1], int)
         largest, corners = 0, np.zeros((2, 2))
         for row, is_room in enumerate(self.cells == room):

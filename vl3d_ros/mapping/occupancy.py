@@ -37,6 +37,10 @@ class Grid:
         cell = np.floor((xy - np.array(self.origin)) / self.resolution).astype(np.intp)
         return cell[..., 1], cell[..., 0]
 
+    def centres(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """(N, 2): the position of each cell's centre."""
+        return (np.stack([columns, rows], axis=1) + 0.5) * self.resolution + self.origin
+
     def mark(self, xy: np.ndarray) -> np.ndarray:
         """The mask of the cells that hold any of the (N, 2) positions."""
         mask = np.zeros_like(self.cells, bool)

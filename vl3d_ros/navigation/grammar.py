@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 
+from vl3d_ros.language.inflection import is_plural
 from vl3d_ros.navigation import lexicon
 from vl3d_ros.navigation.patterns import Pattern, either, optional, phrases, repeated, sequence, word
 
@@ -70,6 +71,7 @@ _DEFINITE = either(
 _INDEFINITE = _any_of("a an another some")
 _YOUR = _any_of("your")
 _NUMBER = either(_any_of("one two three four five six seven eight"), word(re.compile(r"\d+(\.\d+)?").fullmatch))
+_DIGIT = word(re.compile("[1-9]").fullmatch)
 _RANK = either(_any_of(lexicon.RANKS), sequence(_any_of("most least"), _any_of(f"distant {lexicon.QUALITIES}")))
 _POSITION = _any_of("left right left_hand right_hand middle center centre central top bottom upper far near")
 _QUALITY = sequence(optional(_any_of("very")), _any_of(_QUALITY_WORDS))
@@ -80,7 +82,7 @@ _ROOM = _any_of(lexicon.ROOMS)
 _QUOTE = _any_of('" \u201c \u201d')
 _ANY_WORD = word(str.isalnum)
 _QUOTED_NAME = sequence(_QUOTE, _ANY_WORD, optional(_ANY_WORD), optional(_ANY_WORD), _QUOTE)
-_SOLID = either(_nouns(lexicon.THINGS), word(_is_solid_compound))
+_SOLID = either(_nouns(f"{lexicon.THINGS} {lexicon.PHRASAL_THINGS}"), word(_is_solid_compound))
 _THING = either(_SOLID, _nouns(lexicon.SIGNALS))
 _NEW_WORD = word(_is_new)
 _COMPOUND = repeated(either(_THING, _ROOM, _any_of(lexicon.PURPOSES), _any_of(lexicon.MATERIALS)))
@@ -93,14 +95,19 @@ _MODIFIERS = sequence(
 )
 # A new word may come before a phrase's first noun, or be its only one. After a noun it could be anything: "the chair
 # tomorrow", or "the glass tomorrow".
-_UP_TO_NEW_WORD = sequence(optional(_ADJECTIVES, optional(_COMMA), word(_is_only_a_modifier)), _NEW_WORD)
-_OPEN_MODIFIERS = sequence(optional(_NUMBER), optional(_UP_TO_NEW_WORD), _MODIFIERS)
+_NO_NOUN = optional(_ADJECTIVES, optional(_COMMA), word(_is_only_a_modifier))
+_UP_TO_NEW_WORD = sequence(_NO_NOUN, _NEW_WORD)
+# Nor may a phrase follow a noun: "the pull out couch" is a thing, and "the table pull out chair" a second command.
+_UP_TO_PHRASE = sequence(_NO_NOUN, _nouns(lexicon.PHRASAL_PURPOSES))
+_OPEN_MODIFIERS = sequence(optional(_NUMBER), optional(either(_UP_TO_NEW_WORD, _UP_TO_PHRASE)), _MODIFIERS)
 _ARTICLE = either(_DEFINITE, _INDEFINITE)
 _ONE = sequence(either(_THE, _any_of("that this")), _ADJECTIVES, _any_of("one"))
 _BARE_THING = sequence(_MODIFIERS, _THING)
 _KNOWN_THING = either(sequence(_ARTICLE, _OPEN_MODIFIERS, _THING), sequence(_ARTICLE, _ADJECTIVES, _QUOTED_NAME), _ONE)
 _NEW_THING = sequence(either(_any_of("the my our"), _OWNER), _UP_TO_NEW_WORD)
-_THE_ROOM = sequence(_DEFINITE, _ROOM)  # With no adjective: "the second floor" and "the next room" are elsewhere.
+# With no adjective: "the second floor" and "the next room" are elsewhere. The map numbers rooms of one kind.
+_NUMBERED_ROOM = sequence(_any_of("room bedroom bathroom kitchen office hallway living_room dining_room"), _DIGIT)
+_THE_ROOM = either(sequence(_DEFINITE, _ROOM), sequence(optional(_THE), _NUMBERED_ROOM))
 _PRONOUN = _any_of("it them")
 _PERSON = _any_of("me you us")
 
@@ -138,7 +145,7 @@ _BELONGINGS = either(
 _RELATION = either(
     sequence(_SPATIAL, either(_ANYTHING, _PLACE)),
     sequence(_NEAR, either(_SOME_THING, _THE_ROOM, _PERSON, _PLACE)),
-    sequence(_any_of("in inside by under below above over against"), either(_KNOWN_THING, _PRONOUN)),
+    sequence(_any_of("in inside by under below above over against up_against"), either(_KNOWN_THING, _PRONOUN)),
     sequence(_any_of("on at"), either(sequence(_ARTICLE, _OPEN_MODIFIERS, _SOLID), _ONE, _PRONOUN)),
     sequence(_any_of("in inside on by"), _THE_ROOM),
     sequence(_any_of("in on at by"), _PLACE),
@@ -147,21 +154,27 @@ _RELATION = either(
     _BETWEEN,
 )
 _POSTURE = _any_of(
-    "standing sitting lying hanging leaning resting mounted placed located parked tucked right just directly"
+    "standing sitting lying hanging leaning resting mounted placed located parked tucked pushed right just directly"
 )
 _LOCATION = sequence(optional(_POSTURE), _RELATION)
 _MEASURE = sequence(_NUMBER, _any_of("m cm metre metres meter meters feet inches"), _any_of("tall high wide long deep"))
 _HAVING = sequence(_BELONGINGS, optional(either(_ON_IT, _any_of("on_top"))))
 _PREDICATE = either(_LOCATION, _QUALITIES, _MEASURE, sequence(optional(_THE), _RANK))
+# After one object, "around the table" is a route. After several, or after "that is", it is their place.
+_AROUND = _any_of("around round along")
+_SEVERAL_AROUND = sequence(
+    _ARTICLE, _OPEN_MODIFIERS, word(lambda text: text in _THING_WORDS and is_plural(text)), _AROUND, _KNOWN_THING
+)
 _QUALIFIER = either(
     sequence(optional(_COMMA), _LOCATION, optional(_AND, _LOCATION)),
-    sequence(_any_of("with holding containing covered_with covered_in full_of"), _HAVING),
+    sequence(_any_of("with holding containing covered_with covered_in full_of surrounded_by"), _HAVING),
     sequence(_OF, either(_BARE_THING, _KNOWN_THING, _THE_ROOM)),
     sequence(_any_of("made_of"), _QUALITIES),
     sequence(
         optional(_COMMA), _any_of("that_is which_is that's that_are which_are"), _PREDICATE, repeated(_AND, _PREDICATE)
     ),
     sequence(optional(_COMMA), _any_of("that which"), _any_of("stands sits lies hangs"), _RELATION),
+    sequence(either(_POSTURE, _any_of("that_is which_is that's that_are which_are")), _AROUND, _KNOWN_THING),
     sequence(optional(_COMMA), _any_of("that_has which_has"), _HAVING),
     sequence(_any_of(", . ;"), _any_of("it_is it's"), either(_PREDICATE, _ONE)),
     sequence(_any_of(", . ;"), _any_of("it_has"), _HAVING),
@@ -177,6 +190,8 @@ NAMED_TARGET = sequence(
         _KNOWN_THING,
         _NEW_THING,
         _COUNTED,
+        _SEVERAL_AROUND,
+        sequence(_any_of("one_of"), either(_KNOWN_THING, _SEVERAL_AROUND)),
         sequence(_THE, _RANK, _OF, _KNOWN_THING),
         _THE_ROOM,
         _PRONOUN,
@@ -221,6 +236,17 @@ VERB = either(
     sequence(_STAND, _any_of("next_to close_to near beside by at")),
     sequence(optional(_any_of("go")), _any_of("approach approaching visit visiting")),
 )
+FIND = sequence(optional(_any_of("go go_and try_to help_me")), _any_of("find find_me locate look_for search_for"))
+# A reply to the robot's question. Some have no noun: "red", "in the kitchen". A mere "right" may mean "I see".
+REPLY_OPENING = optional(_any_of("i_mean i_meant"))
+REPLY = either(
+    TARGET,
+    sequence(_THE, _ADJECTIVE),
+    sequence(_ADJECTIVE, _any_of("one")),
+    _any_of(lexicon.COLOURS),
+    sequence(_any_of("number"), word(str.isdecimal)),
+)
+REPLY_PLACE = _LOCATION
 OPENING = repeated(_COURTESY, _PAUSE)
 _FAREWELL = _any_of(
     "please pls now right_now right_away first next again thanks thank_you thanks_a_lot thank_you_very_much "

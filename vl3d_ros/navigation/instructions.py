@@ -8,12 +8,14 @@ from __future__ import annotations
 import re
 
 from vl3d_ros.errors import InputError
+from vl3d_ros.language.inflection import singular
+from vl3d_ros.language.phrases import find_mentions, tokenise
 from vl3d_ros.navigation import grammar
 from vl3d_ros.navigation.patterns import Pattern, Sentence, sequence
 from vl3d_ros.requests import check_text
 
 MAX_STEPS = 10
-_ADVICE = 'say only "go to OBJECT", join steps with "then", and put an unusual name in double quotes'
+_ADVICE = 'say "find OBJECT", or "go to OBJECT" with "then" between steps; put an unusual name in double quotes'
 
 
 class NegatedInstruction(InputError):
@@ -49,6 +51,29 @@ def parse_instruction(text: str) -> tuple[str, ...]:
     raise UnsupportedInstruction(f"the instruction has more than {MAX_STEPS} steps")
 
 
+def parse_search(text: str) -> str | None:
+    """The target of "find my backpack". None unless the text is that and no more."""
+    return _only(_sentence(text), grammar.FIND, grammar.TARGET)
+
+
+def parse_reply(text: str) -> str | None:
+    """The description in a reply to the robot's question, such as "the left one, please". None if it is no reply."""
+    sentence = _sentence(text)
+    if (target := _only(sentence, grammar.VERB, grammar.TARGET)) and is_pronoun(target):
+        return target
+    place = _only(sentence, grammar.REPLY_OPENING, grammar.REPLY_PLACE)
+    return _only(sentence, grammar.REPLY_OPENING, grammar.REPLY) or (place and f"the one {place}")
+
+
+def target_noun(target: str) -> str:
+    """ "coffee table" of "the small coffee tables by the sofa"."""
+    tokens = tokenise(target)
+    if not (mentions := find_mentions(tokens)):
+        return "one"
+    *modifiers, last = (token.word for token in tokens[mentions[0].head : mentions[0].last + 1])
+    return " ".join([*modifiers, singular(last)])
+
+
 def is_stop(text: str) -> bool:
     """Whether it says "stop" or the like, and does not set out as an instruction."""
     sentence = _sentence(text)
@@ -74,6 +99,15 @@ def _sentence(text: str) -> Sentence:
     return Sentence(re.sub("[\u2018\u2019\u02bc`\u00b4]", "'", check_text(text).lower()))
 
 
+def _only(sentence: Sentence, before: Pattern, wanted: Pattern) -> str | None:
+    """The words that fit `wanted`, if all others are `before` them or are courtesies."""
+    spans = _spans(wanted, sentence, sequence(grammar.OPENING, before)(sentence, {0}))
+    for start, end in sorted(spans, key=lambda span: span[0] - span[1]):
+        if len(sentence.words) in grammar.CLOSING(sentence, {end}):
+            return sentence.quote(start, end)
+    return None
+
+
 def _everywhere(sentence: Sentence) -> set[int]:
     return set(range(len(sentence.words)))
 
@@ -84,6 +118,7 @@ def _spans(pattern: Pattern, sentence: Sentence, starts: set[int]) -> set[tuple[
 
 def _refusal(sentence: Sentence, after_verb: set[int]) -> InputError:
     """Why the sentence is refused. `after_verb` is where the target of the step that failed may start."""
+    sequence(grammar.OPENING, grammar.FIND, grammar.TARGET)(sentence, {0})  # A search is understood that far.
     understood = sentence.furthest
     if negations := _spans(grammar.NEGATION, sentence, _everywhere(sentence)):
         return NegatedInstruction(f'the instruction holds "{sentence.quote(*min(negations))}": say only where to go')

@@ -114,12 +114,22 @@ _LIVING = """
 THINGS = " ".join(
     [_FURNITURE, _BUILDING, _APPLIANCES, _ELECTRONICS, _CONTAINERS, _KITCHEN, _SOFT, _SMALL, _TOOLS, _LIVING]
 )
+FIXED_THINGS = " ".join([_FURNITURE, _BUILDING, _APPLIANCES])  # A search does not look for these on the SURFACES.
+SURFACES = "table desk counter shelf cabinet dresser nightstand sofa couch bed bench"
+# Names, and words before a noun, of which a part would mean something else alone.
+PHRASAL_THINGS = "emergency_stop_button e_stop_button lazy_susan lost_and_found post_it post_it_note"
+PHRASAL_PURPOSES = """
+    all_in_one anti_static built_in clip_on drop_in drop_off dry_erase dry_wipe first_aid flip_top
+    fold_out fold_up free_standing hi_fi lost_and_found no_parking noise_canceling noise_cancelling non_slip
+    non_stick pick_up plug_in pop_up pull_down pull_out pull_up roll_top roll_up see_through set_top sit_stand stand_up
+    take_away take_out to_do to_go two_way wash_up washing_up wi_fi wifi wind_up work_out x_ray"""
 # Things too, but "at the bell" and "on the green light" are times.
 SIGNALS = "alarm bell buzzer chime clock doorbell flag gong horn light ring sign siren timer watch whistle"
 ROOMS = """
     bathroom bedroom classroom corridor dining_area dining_room floor garage ground hall hallway kitchen kitchenette
     lab laundry_room library living_area living_room lobby lounge meeting_room office pantry restroom room study
-    workshop"""
+    workshop attic basement guest_room master_bedroom nursery playroom sitting_room storage_room
+    utility_room washroom"""
 GROUPS = "pair pile stack row set bunch group piece"
 COLOURS = """
     beige black blue bronze brown burgundy charcoal cream crimson cyan gold golden gray green grey ivory khaki lilac

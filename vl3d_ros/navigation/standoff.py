@@ -39,26 +39,14 @@ def find_standoff(
 
     The whole robot fits on free cells there, and a route of free cells, wide enough between obstacles, leads to it.
     """
-    if not np.isfinite([*start, *box.center, *box.size, box.yaw]).all():
-        raise NoStandoff("the robot's position or the object's box is not finite")
-    row, column = grid.index(np.array(start))
-    if not (0 <= row < grid.cells.shape[0] and 0 <= column < grid.cells.shape[1]):
-        raise NoStandoff("the robot is outside the mapped area")
-    occupied = grid.cells >= _LETHAL
-    free = (grid.cells >= 0) & ~occupied
-    margin = robot_radius + grid.resolution / 2  # Distances are between the centres of cells.
-    xs, ys = (grid.origin[i] + (np.arange(grid.cells.shape[1 - i]) + 0.5) * grid.resolution for i in (0, 1))
-
-    # The robot is where it is, even if it cannot see the floor there or is parked close to a wall.
-    from_start = np.hypot(xs - start[0], ys[:, None] - start[1])
-    passable = (free & (_clearance(~occupied, grid) >= margin)) | (~occupied & (from_start <= margin))
-    passable[row, column] = True
-    regions, _ = ndimage.label(passable)
-    reachable = (regions == regions[row, column]) & (_clearance(free, grid) >= margin)
+    if not np.isfinite([*box.center, *box.size, box.yaw]).all():
+        raise NoStandoff("the object's box is not finite")
+    _, reachable = passable_cells(grid, start, robot_radius)
+    free = (grid.cells >= 0) & (grid.cells < _LETHAL)
 
     reach = math.hypot(*box.size[:2]) / 2 + max_distance
-    rows, columns = np.nonzero(free & (np.hypot(xs - box.center[0], ys[:, None] - box.center[1]) <= reach))
-    xy = np.stack([xs[columns], ys[rows]], axis=1)
+    rows, columns = np.nonzero(free & (_distances(grid, box.center[:2]) <= reach))
+    xy = grid.centres(rows, columns)
     edge = _nearest_on_box(box, xy)
     gap = np.linalg.norm(xy - edge, axis=1)
     beside = (gap >= robot_radius) & (gap <= max_distance)
@@ -72,9 +60,42 @@ def find_standoff(
         raise NoStandoff("no free place that faces the object can be reached through known free space")
 
     off_centre = np.linalg.norm(xy - box.center[:2], axis=1) - gap
-    cost = np.abs(gap - distance) + cover + 0.2 * off_centre + 0.1 * from_start[rows, columns]
+    cost = np.abs(gap - distance) + cover + 0.2 * off_centre + 0.1 * np.linalg.norm(xy - start, axis=1)
     x, y = xy[np.argmin(np.where(usable, cost, np.inf))].tolist()
     return Standoff(x, y, math.atan2(box.center[1] - y, box.center[0] - x))
+
+
+def find_place_inside(grid: Grid, room: Box, start: tuple[float, float], robot_radius: float = 0.3) -> Standoff:
+    """The reachable pose in a room that is nearest to its middle."""
+    xy = grid.centres(*np.nonzero(passable_cells(grid, start, robot_radius)[1]))
+    xy = xy[room.contains(np.column_stack([xy, np.full(len(xy), room.center[2])]), -robot_radius)]
+    if not len(xy):
+        raise NoStandoff("no free place in the room can be reached through known free space")
+    x, y = xy[np.linalg.norm(xy - room.center[:2], axis=1).argmin()].tolist()
+    return Standoff(x, y, math.atan2(room.center[1] - start[1], room.center[0] - start[0]))
+
+
+def passable_cells(grid: Grid, start: tuple[float, float], robot_radius: float) -> tuple[np.ndarray, np.ndarray]:
+    """The cells that the robot's centre can reach from `start`, and those of them where all of it is on free cells."""
+    if not np.isfinite(start).all():
+        raise NoStandoff("the robot's position is not finite")
+    row, column = grid.index(np.array(start))
+    if not (0 <= row < grid.cells.shape[0] and 0 <= column < grid.cells.shape[1]):
+        raise NoStandoff("the robot is outside the mapped area")
+    occupied = grid.cells >= _LETHAL
+    free = (grid.cells >= 0) & ~occupied
+    margin = robot_radius + grid.resolution / 2  # Distances are between the centres of cells.
+    # The robot is where it is, even if it cannot see the floor there or is parked close to a wall.
+    passable = (free & (_clearance(~occupied, grid) >= margin)) | (~occupied & (_distances(grid, start) <= margin))
+    passable[row, column] = True
+    regions, _ = ndimage.label(passable)
+    connected = regions == regions[row, column]
+    return connected, connected & (_clearance(free, grid) >= margin)
+
+
+def _distances(grid: Grid, xy: tuple[float, float]) -> np.ndarray:
+    xs, ys = (grid.origin[i] + (np.arange(grid.cells.shape[1 - i]) + 0.5) * grid.resolution for i in (0, 1))
+    return np.hypot(xs - xy[0], ys[:, None] - xy[1])
 
 
 def _clearance(mask: np.ndarray, grid: Grid) -> np.ndarray:

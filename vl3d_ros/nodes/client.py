@@ -15,7 +15,7 @@ from rclpy.validate_full_topic_name import validate_full_topic_name
 from std_srvs.srv import Trigger
 from vl3d_interfaces import msg
 from vl3d_interfaces.action import Ask, Follow, Ground
-from vl3d_interfaces.srv import ListObjects, SceneFile
+from vl3d_interfaces.srv import ListObjects, Rename, SceneFile
 
 from vl3d_ros import Answer, Candidate, Grounding, InputError, Status, Turn, Viewer, Vl3dError
 from vl3d_ros.nodes import NAMESPACE
@@ -96,12 +96,16 @@ class Client:
         target_id: str = "",
     ) -> Follow.Result:
         """It takes as long as the drive does. `target_id` picks one of an earlier result's choices."""
-        goal = Follow.Goal(**_goal(text, viewer, history), target_id=target_id)
+        goal = Follow.Goal(**_goal(text, viewer, history, may_be_blank=bool(target_id)), target_id=target_id)
         return self._call(Follow, "follow", goal, on_feedback)
 
     def objects(self, ids: Sequence[int] = (), include_photographs: bool = False) -> ListObjects.Response:
         """The whole object map, or the objects with these ids. `objects_of` turns it into plain Python."""
         return self._request(ListObjects, "list_objects", ids=list(ids), include_photographs=include_photographs)
+
+    def rename(self, what: int | str, name: str) -> None:
+        """Name the object of that id, or the room of that name. An empty name takes yours away again."""
+        self._command(Rename, "rename", what=str(what), name=name)
 
     def cancel(self) -> None:
         """Cancel the call that is under way, from a feedback callback or another thread."""
@@ -139,11 +143,11 @@ class Client:
                 spin_until(self.node, task.done, REPLY_TIMEOUT)
         return task.result().result
 
-    def _command(self, service: type[SceneFile | Trigger], name: str, **fields: str) -> None:
+    def _command(self, service: type[SceneFile | Rename | Trigger], name: str, /, **fields: str) -> None:
         if not (response := self._request(service, name, **fields)).success:
             raise InputError(response.message)
 
-    def _request(self, service: Service[ResultT], name: str, **fields: object) -> ResultT:
+    def _request(self, service: Service[ResultT], name: str, /, **fields: object) -> ResultT:
         client = self.node.create_client(service, name)
         try:
             if not client.wait_for_service(REPLY_TIMEOUT / 2):
@@ -156,11 +160,13 @@ class Client:
         return response.result()
 
 
-def _goal(text: str, viewer: Viewer | PoseStamped | None, history: Sequence[Turn]) -> dict[str, object]:
+def _goal(
+    text: str, viewer: Viewer | PoseStamped | None, history: Sequence[Turn], may_be_blank: bool = False
+) -> dict[str, object]:
     if isinstance(viewer, Viewer):
         viewer = PoseStamped(pose=viewer_pose(viewer))
     return {
-        "text": check_text(text),
+        "text": "" if may_be_blank and not text.strip() else check_text(text),
         "viewer": [] if viewer is None else [viewer],
         "history": [msg.Turn(text=check_text(turn.text), reply=turn.reply) for turn in history],
     }

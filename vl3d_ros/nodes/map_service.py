@@ -7,6 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from operator import methodcaller
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,7 +16,7 @@ from rclpy.node import Node
 from std_msgs.msg import Header
 from vl3d_interfaces import msg
 from vl3d_interfaces.msg import Status
-from vl3d_interfaces.srv import ListObjects, StoredObjects
+from vl3d_interfaces.srv import ListObjects, Rename, StoredObjects
 
 from vl3d_ros.nodes.actions import RequestError, status_of
 from vl3d_ros.nodes.camera_worker import CameraWorker
@@ -67,6 +68,7 @@ class MapService:
         if settings.value.keyframes:
             subscribe(node, msg.Keyframe, f"{source.subscription.name}/keyframes", self._backlog.add, KEYFRAME_QOS)
         node.create_service(StoredObjects, OF_QUERY_NODE, self._hand_over, callback_group=ReentrantCallbackGroup())
+        node.create_service(Rename, "rename", self._rename, callback_group=ReentrantCallbackGroup())
         repeat(node, FEED_PERIOD, self._feed)
         repeat(node, FEED_PERIOD, self._restore)
         every(node, PUBLISH_PERIOD, self._publish)
@@ -169,6 +171,19 @@ class MapService:
     async def _restore(self) -> None:
         if (live := self._live) and live.lacks_stored_map and (stored := await self._fetcher.fetch()):
             live.restore(stored)
+
+    async def _rename(self, request: Rename.Request, _: Rename.Response) -> Rename.Response:
+        try:
+            finished, _ = await self.scene(stale_after=0)
+            assert self._live is not None
+            change = methodcaller("rename", request.what, request.name)
+            changing = self._packer.submit(self._live.change, finished.generation, change)  # It waits for a lock.
+            await self._waiter.until(changing.done)
+            if not changing.result():
+                raise RequestError(Status.STALE, "the scene was reset or corrected meanwhile, so nothing was renamed")
+        except Exception as error:  # Whatever it was, it fails this request and not the node.
+            return Rename.Response(message=status_of(error).message)
+        return Rename.Response(success=True)
 
     def _publish(self) -> None:
         newest = self._live.newest if self._live and self.is_active else None

@@ -24,6 +24,7 @@ from vl3d_ros.nodes import NAMESPACE
 from vl3d_ros.nodes.conversions import cloud_message, grid_message, header, pose_message
 from vl3d_ros.nodes.diagnostics import Health, publish_diagnostics
 from vl3d_ros.nodes.handover import OF_QUERY_NODE, OF_SCENE_NODE, MapFetcher, StoredMap
+from vl3d_ros.nodes.lookout import serve_point_counts
 from vl3d_ros.nodes.parameters import Parameters, setting
 from vl3d_ros.nodes.running import DISCOVERY, Waiter, allow_large_messages, every, repeat, run
 from vl3d_ros.nodes.scene_messages import DETAILS_QOS, KEYFRAME_QOS, Details, details_message, keyframe_message
@@ -86,6 +87,7 @@ class SceneNode(Node):
         self.create_service(SceneFile, "load_scene", partial(self._use_file, self._ingest.load))
         self.create_service(Trigger, "reset_scene", self._reset)
         self.create_service(StoredObjects, OF_SCENE_NODE, self._hand_over)
+        serve_point_counts(self, self._ingest)
         every(self, 0.1, self._publish)
         repeat(self, FETCH_PERIOD, self._fetch_objects)
         every(self, min(self._settings.save_period, 1e6), self._save)

@@ -15,6 +15,7 @@ from vl3d_ros.mapping.occupancy import Grid
 from vl3d_ros.nodes.conversions import grid_of
 from vl3d_ros.nodes.frames import Frames
 from vl3d_ros.nodes.subscriptions import LATCHED, MatchedSubscription, deserialize, subscribe
+from vl3d_ros.sensors.transforms import SECOND, nanoseconds
 
 
 class Surroundings:
@@ -31,6 +32,15 @@ class Surroundings:
         self._confirmed_at = 0.0
         self._free_space = MatchedSubscription(node, [OccupancyGrid], "free_space", self._on_grid)
         subscribe(node, Heartbeat, f"{node.resolve_topic_name('scene')}/heartbeat", self._on_heartbeat, LATCHED)
+
+    @property
+    def sensed_at(self) -> float:
+        """When the newest data of the scene was measured, in seconds on the sensors' clock."""
+        return nanoseconds(self._heartbeat.header.stamp) / SECOND if self._heartbeat else 0.0
+
+    @property
+    def revision(self) -> int:
+        return self._heartbeat.revision if self._heartbeat else 0
 
     def robot(self, robot_frame: str, or_sensor: bool) -> np.ndarray | None:
         """The robot's (4, 4) pose. With `or_sensor`, the last sensor's serves where TF has none."""

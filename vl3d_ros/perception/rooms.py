@@ -48,8 +48,7 @@ def named_rooms(surveyed: SurveyedCloud, objects: Sequence[MapObject], given: Se
     plan = surveyed.floor_plan
     numbers = numbers_at(surveyed, [item.box.center for item in objects])
     rooms = []
-    for number in range(plan.count):
-        low, high = plan.rectangle(number)
+    for number, (low, high) in enumerate(plan.rectangles):
         kinds = room_kinds(item for item, its_room in zip(objects, numbers, strict=True) if its_room == number)
         narrow, long = sorted(high - low)
         if not kinds and plan.count > 1 and narrow <= WIDEST_HALLWAY and long >= 2 * narrow:
