@@ -12,13 +12,16 @@ from pathlib import Path
 
 from vl3d_ros import files
 from vl3d_ros.errors import InputError
+from vl3d_ros.geometry.axes import Vector
 from vl3d_ros.geometry.box import Box
 from vl3d_ros.replay.case_files import read_rows
 from vl3d_ros.requests import Viewer, check_text
 
+EXPECTATIONS = ("box", "point", "answer", "absent", "refused")
 _BOX_COLUMNS = ("x", "y", "z", "size_x", "size_y", "size_z", "yaw")
 _KEYS = {
-    **{key: key for key in ("kind", "text", "time", "box", "answer", "absent", "viewer", "group", *_BOX_COLUMNS)},
+    **{key: key for key in ("kind", "text", "time", "viewer", "group", *EXPECTATIONS, *_BOX_COLUMNS)},
+    "points": "point",
     **{f"{centre}_{axis}": axis for centre in ("center", "centre") for axis in "xyz"},
     **{"boxes": "box", "answers": "answer", "sentence": "text", "question": "text", "query": "text", "type": "kind"},
 }
@@ -28,9 +31,9 @@ _FLAGS = {**dict.fromkeys(("true", "yes", "y", "1", "x"), True), **dict.fromkeys
 
 @dataclass(frozen=True)
 class Case:
-    """`time` is in seconds into the bag, or None for its end. Any one of `boxes`, or of `answers`, is right.
+    """`time` is in seconds into the bag, or None for its end. Any one of `boxes`, `points` or `answers` is right.
 
-    Cases of one `group` are also scored together.
+    An instruction may have to be `refused`. Cases of one `group` are also scored together.
     """
 
     kind: str
@@ -42,14 +45,18 @@ class Case:
     viewer: Viewer | None = None
     group: str = ""
     line: int | None = None
+    points: tuple[Vector, ...] = ()
+    refused: bool = False
 
     def to_dict(self) -> dict[str, object]:
         """The case as a file of cases holds it."""
         viewer = self.viewer and [*self.viewer.position[:2], math.atan2(self.viewer.forward[1], self.viewer.forward[0])]
         optional = {
             "box": [box.to_dict() for box in self.boxes],
+            "point": [list(point) for point in self.points],
             "answer": list(self.answers),
             "absent": self.absent,
+            "refused": self.refused,
             "viewer": viewer,
             "group": self.group,
         }
@@ -113,18 +120,38 @@ def _parse(values: dict[str, object], line: int) -> Case:
     text = check_text(written)
     boxes = _boxes(values["box"]) if "box" in values else _box_from_columns(values)
     answers = _answers(values.get("answer", []))
-    absent = _FLAGS.get(str(values.get("absent", False)).lower())
-    if absent is None:
-        raise InputError(f"absent must be true or false, not {values['absent']!r}")
-    guess = "ask" if answers or (text.endswith("?") and not boxes and not absent) else "ground"
+    points = _points(values)
+    absent, refused = _flag(values, "absent"), _flag(values, "refused")
+    of_object = [expected for expected in (boxes, points, absent, refused) if expected]
+    guess = "follow" if refused else "ask" if answers or (text.endswith("?") and not of_object) else "ground"
     kind = str(values.get("kind", guess)).lower()
-    if kind not in ("ground", "ask"):
-        raise InputError(f"kind must be ground or ask, not {values['kind']!r}")
-    if (kind == "ask" and (boxes or absent)) or (kind == "ground" and answers) or (boxes and absent):
-        raise InputError("an ask case expects an answer, and a ground case either a box or absent")
+    if kind not in ("ground", "ask", "follow"):
+        raise InputError(f"kind must be ground, ask or follow, not {values['kind']!r}")
+    if (of_object if kind == "ask" else answers) or len(of_object) > 1 or (refused and kind != "follow"):
+        raise InputError(
+            "an ask case expects an answer, and a ground case either a box, a point or absent; "
+            "a follow case may also expect to be refused"
+        )
     viewer = Viewer.at(*_numbers(values["viewer"], "viewer (x, y, yaw)", 3)) if "viewer" in values else None
     time = _seconds(values["time"]) if str(values.get("time", "end")).lower() != "end" else None
-    return Case(kind, text, time, boxes, answers, absent, viewer, str(values.get("group", "")), line)
+    return Case(kind, text, time, boxes, answers, absent, viewer, str(values.get("group", "")), line, points, refused)
+
+
+def _flag(values: dict[str, object], key: str) -> bool:
+    if (flag := _FLAGS.get(str(values.get(key, False)).lower())) is None:
+        raise InputError(f"{key} must be true or false, not {values[key]!r}")
+    return flag
+
+
+def _points(values: dict[str, object]) -> tuple[Vector, ...]:
+    value = values.get("point", [[values[axis] for axis in "xyz"]] if _is_point_in_columns(values) else [])
+    is_several = isinstance(value, list) and all(isinstance(item, list) for item in value)
+    items = value.split("|") if isinstance(value, str) else value if isinstance(value, list) and is_several else [value]
+    return tuple((x, y, z) for x, y, z in (_numbers(item, "point (x, y, z)", 3) for item in items))
+
+
+def _is_point_in_columns(values: dict[str, object]) -> bool:
+    return values.keys() & set(_BOX_COLUMNS) == set("xyz")
 
 
 def _answers(value: object) -> tuple[str, ...]:
@@ -181,7 +208,7 @@ def _boxes(value: object) -> tuple[Box, ...]:
 
 
 def _box_from_columns(values: dict[str, object]) -> tuple[Box, ...]:
-    if not any(key in values for key in _BOX_COLUMNS):
+    if not any(key in values for key in _BOX_COLUMNS) or _is_point_in_columns(values):
         return ()
     if missing := [key for key in _BOX_COLUMNS[:6] if key not in values]:
         raise InputError(f"the box lacks {', '.join(missing)}")

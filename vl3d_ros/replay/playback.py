@@ -19,7 +19,7 @@ from vl3d_ros.sensors.bags.reader import Bag, deserialize, header_stamp
 from vl3d_ros.sensors.bags.storage import Raw
 from vl3d_ros.sensors.transforms import SECOND
 
-_REQUEST_TOPICS = {"query": "ground", "question": "ask"}
+_REQUEST_TOPICS = {"query": "ground", "question": "ask", "instruction": "follow"}
 
 
 class Playback:
@@ -95,7 +95,7 @@ class Playback:
 
 
 def recorded_cases(bag: Bag) -> list[Case]:
-    """The requests on the query node's String topics. Those that the node would have refused are left out."""
+    """The requests on the nodes' String topics. Those that the node would have refused are left out."""
     kinds = {topic: kind for topic in bag.topics("String") if (kind := _REQUEST_TOPICS.get(topic.rsplit("/", 1)[-1]))}
     cases = []
     for raw in bag.read(kinds):

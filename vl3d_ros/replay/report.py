@@ -156,4 +156,5 @@ def _result(case: CaseEntry) -> str:
 def _expected(case: CaseEntry) -> str:
     if case["iou"] is not None:
         return f"box (IoU {case['iou']:.2f})"
-    return "absent" if "absent" in case["expected"] else " | ".join(case["expected"].get("answer", ())[:3])
+    named = [key for key in ("point", "absent", "refused") if key in case["expected"]]
+    return " | ".join(named or case["expected"].get("answer", ())[:3])

@@ -17,6 +17,7 @@ from vl3d_ros.sensors.messages import cloud_message, header, make, tf_message
 from vl3d_ros.sensors.transforms import SECOND
 
 _LINE_LIST, _TEXT, _ADD, _DELETE_ALL = 5, 9, 0, 3
+_TOPICS = {"ground": "/vl3d/query", "ask": "/vl3d/question", "follow": "/vl3d/instruction"}
 _PREDICTED, _EXPECTED, _WHITE = (1.0, 0.6, 0.1), (0.2, 0.9, 0.65), (1.0, 1.0, 1.0)
 
 
@@ -31,7 +32,7 @@ class ResultBag:
         time = max(self._start + round(moment.time * SECOND), self._free)
         self._writer.write("/vl3d/scene", time, cloud_message(moment.cloud, time, self._frame))
         for outcome in moment.outcomes:
-            topic = "/vl3d/question" if outcome.case.kind == "ask" else "/vl3d/query"
+            topic = _TOPICS[outcome.case.kind]
             self._writer.write(topic, time, make("std_msgs/String", outcome.case.text))
             self._writer.write("/vl3d/answer", time, make("std_msgs/String", outcome.reply))
             self._writer.write("/vl3d/markers", time, self._markers(moment, outcome, time))

@@ -6,17 +6,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from vl3d_ros.evaluation.answer_metrics import normalised_match
 from vl3d_ros.evaluation.grounding_metrics import THRESHOLDS, best_iou
+from vl3d_ros.geometry.box import Box
 from vl3d_ros.geometry.cloud import Cloud
-from vl3d_ros.replay.cases import Case
+from vl3d_ros.replay.cases import EXPECTATIONS, Case
+from vl3d_ros.replay.planning import PLANNED, SEARCHING, PlannedInstruction, RecordedWorld
 from vl3d_ros.replay.playback import Playback
 from vl3d_ros.results import Answer, Candidate, Grounding, Status
 
 if TYPE_CHECKING:
     from vl3d_ros.engine import Engine
+
+POINT_MARGIN = 0.1  # Metres. A point that was clicked on an object's surface may lie just outside its box.
 
 
 @dataclass(frozen=True)
@@ -28,11 +34,13 @@ class CaseResult:
 
     number: int
     case: Case
-    result: Grounding | Answer | None
+    result: Grounding | Answer | PlannedInstruction | None
     latency: float = 0.0
 
     @property
     def status(self) -> str:
+        if isinstance(self.result, PlannedInstruction):
+            return self.result.status
         return "no_data" if self.result is None else self.result.status.value
 
     @property
@@ -47,31 +55,50 @@ class CaseResult:
         """The objects that fit the sentence, or that the answer rests on."""
         if isinstance(self.result, Grounding):
             return self.result.matches
+        if isinstance(self.result, PlannedInstruction):
+            return self.result.targets or self.result.choices
         return self.result.evidence if self.result else ()
 
     @property
-    def iou(self) -> float | None:
-        """Of the first candidate, whatever the status, as the benchmarks have it."""
-        if not self.case.boxes:
+    def best(self) -> Box | None:
+        """The first candidate's box, whatever the status; or that of an instruction's last target."""
+        if isinstance(self.result, PlannedInstruction):
+            return self.result.targets[-1].box if self.result.targets else None
+        return self.result.candidates[0].box if isinstance(self.result, Grounding) and self.result.candidates else None
+
+    @property
+    def holds_point(self) -> bool | None:
+        if not self.case.points:
             return None
-        candidates = self.result.candidates if isinstance(self.result, Grounding) else ()
-        return best_iou(candidates[0].box if candidates else None, self.case.boxes)
+        return self.best is not None and bool(self.best.contains(np.array(self.case.points), POINT_MARGIN).any())
+
+    @property
+    def iou(self) -> float | None:
+        return best_iou(self.best, self.case.boxes) if self.case.boxes else None
 
     @property
     def accepted(self) -> bool:
-        return self.status in (Status.FOUND, Status.AMBIGUOUS)
+        return self.status in (Status.FOUND, Status.AMBIGUOUS, PLANNED)
+
+    @property
+    def is_not_found(self) -> bool:
+        return self.status in (Status.NOT_FOUND, SEARCHING)
 
     @property
     def passed(self) -> bool | None:
         """None if the case expects nothing."""
         if self.iou is not None:
             return self.accepted and self.iou >= THRESHOLDS[0]
+        if self.holds_point is not None:
+            return self.accepted and self.holds_point
+        if self.case.refused:
+            return isinstance(self.result, PlannedInstruction) and not self.result.poses
         if self.case.answers:
             return isinstance(self.result, Answer) and normalised_match(self.result.answer, self.case.answers)
-        return self.status == Status.NOT_FOUND if self.case.absent else None
+        return self.is_not_found if self.case.absent else None
 
-    def to_dict(self) -> dict[str, Any]:
-        expected = {key: value for key, value in self.case.to_dict().items() if key in ("box", "answer", "absent")}
+    def to_dict(self) -> dict[str, object]:
+        expected = {key: value for key, value in self.case.to_dict().items() if key in EXPECTATIONS}
         return {
             "kind": self.case.kind,
             "text": self.case.text,
@@ -123,8 +150,13 @@ def replay(playback: Playback, cases: Sequence[Case], engine: Engine) -> Iterato
                 outcomes.append(CaseResult(number, case, None))
                 continue
             case = replace(case, boxes=tuple(replace(box, up=playback.up()) for box in case.boxes))
-            respond = engine.ask if case.kind == "ask" else engine.ground
-            result = respond(scene, case.text, viewer=case.viewer or scenes.robot())
+            result: Grounding | Answer | PlannedInstruction
+            if case.kind == "follow":
+                world = RecordedWorld(engine, scene, playback.ingest.grid(), scenes.robot())
+                result = world.follow(case.text, viewer=case.viewer)
+            else:
+                respond = engine.ask if case.kind == "ask" else engine.ground
+                result = respond(scene, case.text, viewer=case.viewer or scenes.robot())
             outcomes.append(CaseResult(number, case, result, perf_counter() - started))
         yield Moment(time, playback.ingest.cloud(), playback.up(), outcomes)
     playback.on_keyframe = None  # No case is left to use them.

@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from vl3d_ros.errors import InputError
 from vl3d_ros.evaluation.grounding_metrics import THRESHOLDS
 from vl3d_ros.replay.run import CaseResult
-from vl3d_ros.results import Status
 
-GATED = ("passed", *(f"acc@{threshold}" for threshold in THRESHOLDS), "answers")
+GATED = ("passed", *(f"acc@{threshold}" for threshold in THRESHOLDS), "points", "answers", "instructions")
 MEANINGS = {
     "passed": "cases with the expected result",
     **{f"acc@{threshold}": f"first box has IoU {threshold} or more" for threshold in THRESHOLDS},
+    "points": "first box holds the point",
     "answers": "answer matches",
+    "instructions": "planned, or refused, as expected",
     "false_accepts": "absent, but found",
     "false_refusals": "present, but not found",
 }
@@ -43,9 +44,11 @@ def score(outcomes: Sequence[CaseResult]) -> dict[str, Share]:
     hits = {
         "passed": [outcome.passed for outcome in outcomes if outcome.passed is not None],
         **{f"acc@{threshold}": [iou >= threshold for iou in ious] for threshold in THRESHOLDS},
+        "points": [bool(outcome.holds_point) for outcome in outcomes if outcome.case.points],
         "answers": [bool(outcome.passed) for outcome in outcomes if outcome.case.answers],
+        "instructions": [o.passed for o in outcomes if o.case.kind == "follow" and o.passed is not None],
         "false_accepts": [outcome.accepted for outcome in outcomes if outcome.case.absent],
-        "false_refusals": [outcome.status == Status.NOT_FOUND for outcome in outcomes if outcome.case.boxes],
+        "false_refusals": [outcome.is_not_found for outcome in outcomes if outcome.case.boxes or outcome.case.points],
     }
     return {name: Share(sum(values), len(values)) for name, values in hits.items() if values}
 
