@@ -50,7 +50,7 @@ REQUIREMENTS = [
 ]
 EXTRAS = {
     "e57": ["pye57"],
-    "mcp": ["mcp"],
+    "mcp": ["mcp>=2.4,<3"],
     "render": ["embreex>=4.4"],
     "train": ["accelerate", "pycocoevalcap", "tensorboard"],
     "view": ["viser"],
@@ -61,6 +61,7 @@ DEV = [
     "mypy",
     "open3d-cpu; platform_system == 'Linux' and platform_machine == 'x86_64'",  # A baseline for tests and benchmarks.
     "psutil",
+    "py_trees",  # For the behaviour-tree example.
     "pytest",
     "triton; platform_system == 'Linux'",
     "ruff",

@@ -33,6 +33,8 @@ ON_CLOUDS = [
     ("vl3d bench memory --seconds 0", r"Median ms", 0),
     # These lack an extra, ROS or a large download, and must say so.
     ("vl3d train trial", r"`train` extra", 1),
+    ("vl3d mcp room.ply", r"`mcp` extra", 1),
+    ("vl3d rename room.ply 1 desk", r"not a saved scene", 1),
     ("vl3d demo", r"rclpy|ROS", 1),
     ("vl3d doctor", r"rclpy|ROS", 1),
     ("vl3d convert absent.pth detector", r"absent\.pth", 1),

@@ -14,9 +14,11 @@ from vl3d_ros.cli.demo import demo
 from vl3d_ros.cli.doctor import doctor
 from vl3d_ros.cli.download import download
 from vl3d_ros.cli.eval import evaluate
+from vl3d_ros.cli.mcp import mcp
 from vl3d_ros.cli.objects import objects
 from vl3d_ros.cli.prepare import prepare
 from vl3d_ros.cli.querying import ask, ground
+from vl3d_ros.cli.rename import rename
 from vl3d_ros.cli.replay import replay
 from vl3d_ros.cli.site import site
 from vl3d_ros.cli.synth import synth
@@ -36,6 +38,8 @@ app.command()(doctor)
 app.command()(ground)
 app.command()(ask)
 app.command()(objects)
+app.command()(rename)
+app.command()(mcp)
 app.command()(replay)
 app.add_typer(site, name="site")
 app.command()(synth)

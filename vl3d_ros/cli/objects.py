@@ -27,7 +27,8 @@ def objects(
 
     def show(listed: Iterable[tuple[Candidate, dict[str, object]]], notes: Iterable[str]) -> None:
         for candidate, keys in listed:
-            print(json.dumps(keys) if as_json else f"{candidate.id:4}{candidate_row(candidate, units)}")
+            room = f", in the {keys['room']}" if keys["room"] else ""
+            print(json.dumps(keys) if as_json else f"{candidate.id:4}{candidate_row(candidate, units)}{room}")
         for note in filter(None, notes):
             print(f"note: {note}", file=sys.stderr)
 

@@ -15,6 +15,7 @@ from vl3d_ros.geometry.axes import Up, exactly, to_z_up
 
 if TYPE_CHECKING:
     from vl3d_ros.engine import Engine
+    from vl3d_ros.mapping.occupancy import Grid
     from vl3d_ros.perception.scene import Scene
 
 SceneArgument = Annotated[
@@ -32,11 +33,12 @@ _BAG_SUFFIXES = (".mcap", ".db3", ".bag", ".zstd", ".active")
 
 @dataclass(frozen=True)
 class OpenedScene:
-    """`robot` is where a bag's robot last stood and looked."""
+    """`robot` is where a bag's robot last stood and looked, and `grid` is its free space."""
 
     engine: Engine
     scene: Scene
     robot: Viewer | None
+    grid: Grid | None = None
 
 
 def ros_namespace(name: str) -> str | None:
@@ -105,4 +107,5 @@ def _play(path: Path, up: str | None, units: str | None, load: Callable[[], Engi
         if (scene := scenes.current()) is None:
             raise InputError(f"the scene is empty at the end of {path}: {'; '.join(playback.notes())}")
         notes = tuple(dict.fromkeys((*scene.notes, *playback.notes())))
-        return OpenedScene(engine, replace(scene, surveyed=replace(scene.surveyed, notes=notes)), scenes.robot())
+        noted = replace(scene, surveyed=replace(scene.surveyed, notes=notes))
+        return OpenedScene(engine, noted, scenes.robot(), playback.ingest.grid())

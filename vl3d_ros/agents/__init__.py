@@ -1,0 +1,1 @@
+"""Tools for a language-model agent, served with the Model Context Protocol."""
