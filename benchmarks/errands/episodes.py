@@ -38,7 +38,9 @@ class Episode:
 class Episodes:
     """Each method draws one of its kind, or gives None if this flat has none left. No object is meant twice."""
 
-    def __init__(self, robot: SimulatedRobot, rng: np.random.Generator, small_things: bool) -> None:
+    def __init__(self, robot: SimulatedRobot, rng: np.random.Generator, small_things: bool, only: str) -> None:
+        """With `only`, every target is of that kind."""
+        self._only = only
         self._robot, self._world, self._rng = robot, robot.world, rng
         self._least_size = 0 if small_things else FURNITURE_SIZE
         self._used: set[int] = set()
@@ -119,7 +121,7 @@ class Episodes:
             index
             for index, item in enumerate(self._world.objects)
             if item and item.kind not in NO_TARGETS and index not in self._used
-            if max(item.box.size) >= self._least_size
+            if max(item.box.size) >= self._least_size and self._only in ("", item.kind)
             if (shown[index] >= SEEN_SHARE if seen else shown[index] < UNSEEN_SHARE)
             if self._world.within_reach(index, places).any()
         ]

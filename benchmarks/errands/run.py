@@ -39,7 +39,9 @@ class Trial:
     def __init__(self, client: Client, robot: SimulatedRobot) -> None:
         self._client, self._robot = client, robot
 
-    def in_flat(self, seed: int, rooms: int, kinds: list[str], camera: bool) -> Iterator[dict[str, object]]:
+    def in_flat(
+        self, seed: int, rooms: int, kinds: list[str], camera: bool, target: str
+    ) -> Iterator[dict[str, object]]:
         """Flats of even seeds have stairs."""
         rng, robot = np.random.default_rng([seed, 3]), self._robot
         world, robot.world = TrueWorld(generate_flat(seed, rooms, stairs=seed % 2 == 0)), None
@@ -47,7 +49,7 @@ class Trial:
         self._client.reset_scene()
         robot.enter(world, (0.6, 0.85, 0.0), rng)
         self._tour(world, max(rooms - 1, 1))
-        episodes = Episodes(robot, rng, small_things=camera)
+        episodes = Episodes(robot, rng, camera, target)
         for kind in kinds:
             if episode := getattr(episodes, kind)():
                 robot.look_again()
@@ -100,6 +102,7 @@ def main(
     flats: int = 8,
     rooms: Annotated[int, typer.Option(min=1, max=4, help="Beside the hallway. The last is not visited first.")] = 3,
     kinds: Annotated[str, typer.Option(help="The episodes of each flat, in order.")] = KINDS,
+    target: Annotated[str, typer.Option(help="Send the robot only to this kind of object, such as bed.")] = "",
     camera: Annotated[bool, typer.Option(help="Use the camera's 2D models too, and small targets.")] = False,
     search_poses: Annotated[int, typer.Option(help="The instruction node's parameter.")] = 40,
     verbose: Annotated[bool, typer.Option(help="Show the nodes' output.")] = False,
@@ -120,7 +123,7 @@ def main(
         client = stack.enter_context(Client(NAMESPACE, TIMEOUT))
         robot = SimulatedRobot(client.node, 640 if camera else 320)
         for flat_seed in range(seed, seed + flats):
-            for line in Trial(client, robot).in_flat(flat_seed, rooms, kinds.split(), camera):
+            for line in Trial(client, robot).in_flat(flat_seed, rooms, kinds.split(), camera, target):
                 print(json.dumps({**line, "nav2_goals_so_far": robot.goals}), flush=True)
                 group = GROUPS.get(line["kind"], line["kind"])
                 passed[group] += line["passed"]

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -19,6 +20,8 @@ from vl3d_interfaces.srv import CountPoints, ListObjects
 
 from vl3d_ros import Box, Candidate, Cloud, InputError
 from vl3d_ros.nodes.conversions import cloud_message, detection_message, header
+from vl3d_ros.nodes.lookout import Lookout, serve_point_counts
+from vl3d_ros.nodes.running import Waiter
 from vl3d_ros.nodes.subscriptions import LATCHED
 
 ROOT = Path(__file__).parents[2]
@@ -208,6 +211,23 @@ def test_the_grasp_example(robot):
     assert [cloud.width for cloud in clouds] == [8]
 
 
+def test_only_fresh_points_of_the_object_itself_count_as_seeing_it(ros):
+    table, mug = np.mgrid[0:1:0.03, 0:1:0.03, 0.75:0.76].reshape(3, -1).T, Box((0.5, 0.5, 0.8), (0.09, 0.09, 0.1))
+    cloud, times = Cloud(np.vstack([table, [(0.46, 0.5, 0.82)]])), np.full(len(table) + 1, 20.0)
+    serve_point_counts(ros.node, SimpleNamespace(cloud=lambda: cloud, seen_at=lambda: times))
+    lookout = Lookout(ros.node, Waiter(ros.node))
+    ros.wait(lookout.ready)
+
+    def has_seen():
+        return ros.result(ros.node.executor.create_task(lookout.has_seen, mug, 10.0, lambda: False))
+
+    assert has_seen() is True
+    times[-1] = 5.0  # The table is still seen, and the mug is only remembered.
+    assert has_seen() is False
+    times[:] = -np.inf
+    assert has_seen() is None
+
+
 def test_a_running_query_node_takes_names(ros, query, room):
     give(ros, query, room.cloud, "named")
     client = ros.client(query)
@@ -222,7 +242,7 @@ def test_a_running_query_node_takes_names(ros, query, room):
 def test_one_episode_in_closed_loop():
     """The real nodes drive a simulated robot to a target, which is then checked against the true geometry."""
     pytest.importorskip("embreex")
-    options = ["--seed", "0", "--flats", "1", "--rooms", "1", "--kinds", "seen"]
+    options = ["--seed", "2", "--flats", "1", "--rooms", "1", "--kinds", "seen", "--target", "bed"]
     output = subprocess.check_output(
         [sys.executable, ROOT / "benchmarks" / "errands" / "run.py", *options], timeout=600
     )

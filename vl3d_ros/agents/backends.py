@@ -74,7 +74,7 @@ class RobotBackend:
 
     def follow(self, text: str, target_id: str, cancelled: Event) -> PlannedInstruction:
         with self._ros.Client(self._namespace) as client:
-            client.node.create_timer(0.05, lambda: cancelled.is_set() and client.cancel())
+            client.node.create_timer(0.05, lambda: client.cancel() if cancelled.is_set() else None)
             result = client.follow(text, target_id=target_id)
         matrices = [self._conversions.pose_matrix(stamped.pose) for stamped in result.poses]
         return PlannedInstruction(

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 
 class ObjectBox(BaseModel):
-    id: int = Field(description="Stays the same over time. A room's is negative")
+    id: int = Field(description="An object's stays the same over time. A room's is negative")
     label: str
     score: float
     center: tuple[float, float, float] = Field(description="In the scene's frame, normally in metres with z up")

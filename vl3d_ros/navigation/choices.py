@@ -51,7 +51,7 @@ def describe_choices(matches: Sequence[Candidate], known: Sequence[KnownObject],
     by_id = {item.candidate.id: item for item in known}
     rivals = [by_id.get(match.id, KnownObject(match)) for match in matches]
     sizes = np.array([math.hypot(*match.box.size) for match in matches])
-    ways = [
+    ways: list[Sequence[str | None]] = [
         [rival.room and f"the one in the {rival.room}" for rival in rivals],
         _by_colour(rivals),
         _by_side(matches, viewer),

@@ -100,6 +100,7 @@ class LiveWorld:
         return PoseStamped(header=header, pose=pose_message(pose))
 
     def detection(self, candidate: Candidate) -> Detection3D:
+        self._call.result.header.frame_id = self._surroundings.frame  # A room that a reply picks needs no grounding.
         return detection_message(candidate, self._call.result.header, np.eye(4))
 
     def _pose(self) -> np.ndarray | None:

@@ -12,7 +12,7 @@ from vl3d_training.synth import mesh_rooms
 from vl3d_training.synth.furnish import Furnisher
 from vl3d_training.synth.materials import paint
 from vl3d_training.synth.mesh_textures import textured
-from vl3d_training.synth.plan import Area, Plan, Wall
+from vl3d_training.synth.plan import Area, Placed, Plan, Wall
 from vl3d_training.synth.renderer import Mesh
 from vl3d_training.synth.surface import Surface
 
@@ -59,7 +59,7 @@ def generate_flat(seed: int, rooms: int = 3, stairs: bool = False) -> Flat:
     hall = Area(HALLWAY, (0, 0), (length, _HALL_WIDTH))
     stairwell = Area("stairwell", (length, 0), (length + _STEPS * _TREAD, _HALL_WIDTH)) if stairs else None
 
-    placed, building = [], []
+    placed, building = list[Placed](), list[Mesh]()
     for area, door in zip(areas, doors, strict=True):
         inner, outer = (_SOUTH, _NORTH) if door[1] > 0 else (_NORTH, _SOUTH)
         _cut_doorway(area.walls[inner], door)
@@ -84,12 +84,13 @@ def _cut_doorway(wall: Wall, door: np.ndarray) -> None:
 
 
 def _level(low: np.ndarray, size: np.ndarray, height: float, colour: np.ndarray) -> Surface:
-    return mesh_rooms.panel(*size, colour).moved((low[0], low[1] + size[1], height), pitch=math.pi / 2)
+    return mesh_rooms.panel(size[0], size[1], colour).moved((low[0], low[1] + size[1], height), pitch=math.pi / 2)
 
 
 def _room_shell(rng: np.random.Generator, area: Area) -> list[Mesh]:
     plaster = paint(rng, "cream") * 0.5 + 0.55
-    parts = [mesh_rooms.panel(*area.size, np.full(3, 1.3)).moved((*area.low, HEIGHT), pitch=-math.pi / 2)]
+    width, depth = area.size
+    parts = [mesh_rooms.panel(width, depth, np.full(3, 1.3)).moved((*area.low, HEIGHT), pitch=-math.pi / 2)]
     for wall in area.walls:
         start = 0.0
         for left, right, _, top in [*sorted(wall.openings), (wall.length, wall.length, 0, HEIGHT)]:
