@@ -90,5 +90,6 @@ def with_stand_ins(bench: Bench) -> Bench:
             config = config.replace(json.dumps(name), json.dumps(stand_in(name, bench)))
         (folder / role).mkdir(parents=True, exist_ok=True)
         (folder / role / checkpoints.CONFIG).write_text(config, encoding="utf-8")
-        shutil.copy(model.folder / checkpoints.WEIGHTS, folder / role)
+        for tensors in model.folder.glob("*.safetensors"):
+            shutil.copy(tensors, folder / role)
     return replace(bench, checkpoint=str(folder))

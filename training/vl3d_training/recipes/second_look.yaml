@@ -1,4 +1,5 @@
 # The starter detector's second look, on top of its frozen first stage. About a quarter of an hour on one CPU core.
+# The shipped one began untrained. From `starter`, this goes on from the shipped one.
 output: runs/second_look
 shapes: [/usr/share/sweethome3d/furniture]
 half_checkpoints: true

@@ -14,7 +14,8 @@ stages:
       lr: 3.0e-4
       warmup: 10
       weight_decay: 0.0
-      lr_scales: {dense_head.classifier: 4, queries.classifier: 4}  # A new class's rows have the farthest to go.
+      # A new class's rows have the farthest to go.
+      lr_scales: {dense_head.classifier: 4, queries.classifier: 4, second_look.classifier: 4}
   grounder:
     task: grounder
     init: starter

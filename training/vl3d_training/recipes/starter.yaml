@@ -7,6 +7,7 @@ generated:
   first: {rooms: 8460, seed: 1000000}
   second: {rooms: 3000, seed: 2000000}
   layouts: {rooms: 800, seed: 3000000}
+  lived_in: {rooms: 800, seed: 3000000, lived_in: true}
   validation: {rooms: 60, seed: 900000}
 
 stages:
@@ -85,3 +86,15 @@ stages:
     steps: 2550
     model: {detector_features: false}
     loss: {spelling: 0.3}
+
+  # This leaves the first stage, which the stages above have read, as it is. second_look.yaml runs it alone.
+  second_look:
+    task: detector
+    init: "@detector"
+    model: {second_look: {}}
+    train: ["@lived_in"]
+    views: 2
+    epochs: 4
+    rooms: 8
+    augmentation: {askew_share: 0.1, stretch: 0.12, colour_gain: 0.25}
+    optimiser: {lr: 2.0e-3, warmup: 20, weight_decay: 0.1}

@@ -35,7 +35,7 @@ class SecondLookConfig:
     dropout: float = 0.2
     odds_scale: float = 0.6
     quality_gain: float = 5.0
-    odds_shift: float = -3.2
+    odds_shift: float = -2.4
     """A box's log odds become `odds_scale` times the network's, plus `quality_gain` times the IoU that its tokens
     expect, plus `odds_shift`. The network is too sure in real scans, so these three were chosen there."""
 

@@ -18,6 +18,7 @@ from vl3d_ros.models.layers import FeedForward, mlp, zeroed
 
 POINT_MEASURES, BOX_MEASURES, PAIR_MEASURES, EXTENT_MEASURES = 16, 7, 10, 9
 DOUBLE_SHARE, DOUBLE_PENALTY = 0.6, 0.8
+ALIKE = 0.5  # The Bhattacharyya coefficient above which two boxes may be of one class.
 FAINTEST = 1e-4  # Chances are held above this, so that their logarithms stay in range.
 
 
@@ -111,11 +112,13 @@ class SecondLook(nn.Module):
         return BoxPredictions(refine(boxes, self.regressor(torch.cat([states, extents], -1))), logits)
 
     def final_scores(self, revised: BoxPredictions, evidence: Evidence) -> Tensor:
-        """(B, K), calibrated for real scans. A box whose points mostly belong to a surer box too is marked down."""
+        """(B, K), calibrated for real scans. A box is marked down if a surer one like it has most of its points."""
         config = self.config
         log_odds = config.odds_scale * revised.log_odds() + config.quality_gain * evidence.expected_iou
         scores = (log_odds + config.odds_shift).sigmoid()
         is_double = evidence.shared > DOUBLE_SHARE * evidence.shared.diagonal(dim1=1, dim2=2)[..., None]
+        roots = revised.classes().sqrt()
+        is_double &= roots @ roots.mT > ALIKE  # A chair under a table shares its votes, and is no double of it.
         is_surer = scores[:, None] > scores[..., None]
         return scores * (1 - DOUBLE_PENALTY * (scores[:, None] * (is_double & is_surer)).amax(-1))
 
