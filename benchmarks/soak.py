@@ -58,7 +58,7 @@ class TurningCamera:
     """It looks each way for a second. Its frames are rendered and serialised beforehand."""
 
     def __init__(self, node: Node) -> None:
-        self.sent = 0
+        self.sent = self.refused = 0
         self._rng = np.random.default_rng(0)
         scene = generate_mesh_room(5, "living room")
         places = free_floor(scene.room, 0.0, self._rng, 300)
@@ -98,8 +98,11 @@ class TurningCamera:
             self._tf.publish(TFMessage(transforms=[base]))
             # The stamp follows the four bytes that name the encoding.
             frame, stamp = memoryview(self._frames[view]), struct.pack("<iI", *divmod(now, SECOND))
-            self._clouds.publish(b"".join([frame[:4], stamp, frame[12:]]))
-            self.sent += 1
+            try:
+                self._clouds.publish(b"".join([frame[:4], stamp, frame[12:]]))
+                self.sent += 1
+            except RuntimeError:  # DDS can refuse a frame on an overloaded machine.
+                self.refused += 1
             due = max(due + 1 / RATE, time.monotonic() - 0.2)
 
 
@@ -170,7 +173,7 @@ def soak(
     print(
         f"clouds a second: {(camera.sent - first_frame) / elapsed:.1f} sent, {taken_hz:.1f} taken, {fused_hz:.1f} fused"
     )
-    print("clouds dropped:", _counts(sensor[-1], "dropped_"))
+    print("clouds dropped:", _counts(sensor[-1], "dropped_"), f"and {camera.refused} that DDS refused")
     print("keyframes:", keyframes)
     print(f"scene: {held[-1]['points']} points, {reports['query_node: objects'][-1].get('objects')} objects")
     print(f"scene age: median {np.nanmedian(ages):.2f} s, at most {np.nanmax(ages):.2f} s")

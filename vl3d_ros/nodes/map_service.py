@@ -142,7 +142,8 @@ class MapService:
         errors = [f"the cloud cannot be perceived: {newest.status.message}"] if isinstance(newest, Failed) else []
         unsaved = "the scene node has not given its stored objects, so the object map is not being saved"
         keyframes = {f"keyframes_{event}": count for event, count in sorted(self._backlog.counts.items())}
-        camera_values = {"state": camera.state if camera else "off", "waiting": len(self._backlog), **keyframes}
+        state = camera.state if camera else "idle" if self._settings.value.keyframes else "off"
+        camera_values = {"state": state, "waiting": len(self._backlog), **keyframes}
         return [
             Health("objects", values, errors, [unsaved] if live and newest and live.lacks_stored_map else []),
             Health("camera", camera_values, warnings=self._camera_problems()),
