@@ -2,8 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from lifecycle_msgs.msg import Transition
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import CameraInfo, CompressedImage, PointCloud2
+from test_query_node import change_state
 from tf2_msgs.msg import TFMessage
 from vl3d_interfaces.action import Ask, Ground
 
@@ -25,7 +27,7 @@ SECONDS = 2.3
 
 def test_replay_and_the_live_nodes_agree_on_the_same_frames(ros, namespace, tmp_path):
     remap = ["-r", "/tf:=tf", "-r", "/tf_static:=tf_static"]
-    ros.start("query_node", namespace, {"stale_after": 0.0}, remap)
+    ros.start("query_node", namespace, {"stale_after": 0.0, "autostart": False}, remap)
     cases = [Case("ground", "the sofa", SECONDS), Case("ask", "What is on my left?", SECONDS)]
     with Bag(write_room_bag(tmp_path, seed=5, kind="living room", texts=0, width=320, frames=30)) as bag:
         setup = choose_setup(bag, Choices())
@@ -55,6 +57,8 @@ def test_replay_and_the_live_nodes_agree_on_the_same_frames(ros, namespace, tmp_
 
     ros.wait(lambda: scenes and np.array_equal(decode_cloud(scenes[-1]).xyz, moment.cloud.xyz))
     np.testing.assert_array_equal(decode_cloud(scenes[-1]).rgb, moment.cloud.rgb)
+    # Like the replay, it perceives only this last cloud: an earlier one would lend it its room frame.
+    change_state(ros, namespace, Transition.TRANSITION_CONFIGURE, Transition.TRANSITION_ACTIVATE)
     revision = scenes[-1].header.stamp.sec * 10**9 + scenes[-1].header.stamp.nanosec
     result = ros.goal(Ground, f"{namespace}/ground", lambda result: result.revision == revision, text=cases[0].text)
     live, replayed = grounding_of(cases[0].text, result), moment.outcomes[0].result
