@@ -66,7 +66,7 @@ def _converse(client: Client, sentence: str, picture: Path) -> None:
     from vl3d_ros.nodes.actions import describe
     from vl3d_ros.nodes.client import answer_of, grounding_of
     from vl3d_ros.nodes.demo import fused_scene
-    from vl3d_ros.picture import draw
+    from vl3d_ros.picture import render, save
 
     for question in QUESTIONS:
         answer = answer_of(question, client.ask(question)).answer
@@ -78,5 +78,5 @@ def _converse(client: Client, sentence: str, picture: Path) -> None:
         typer.echo(f"        {match.label} ({match.score:.2f}): centre {center}, size {size}, yaw {match.box.yaw:.2f}")
     instruction = f"go to {sentence}"
     typer.echo(f"\nfollow  {instruction}\n        {describe(client.follow(instruction).status)}")
-    draw(fused_scene(client), grounding.matches, f'"{sentence}"', picture, highlighted=grounding.match_count)
+    save(render(fused_scene(client), grounding.matches, f'"{sentence}"', grounding.match_count), picture)
     typer.echo(f"\nThe picture is {picture}")

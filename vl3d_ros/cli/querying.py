@@ -49,7 +49,7 @@ class Query:
         if self.picture or self.show or self.checkpoint or self.units:
             raise InputError(
                 "--picture, --show, --checkpoint and --units need a cloud file; a running node has its own "
-                "settings, and RViz shows its results"
+                "settings, and `vl3d view ros:` or RViz shows its results"
             )
         from vl3d_ros.nodes.client import remote_engine
 
@@ -87,12 +87,15 @@ class Query:
         else:
             matches = result.match_count
             boxes = tuple(c for i, c in enumerate(result.candidates) if i < matches or c.score > 0.05)
-            title = result.text + ("" if result.status is Status.FOUND else f"  ({result.status.value})")
+            status = result.status.value.replace("_", " ")
+            title = result.text if result.status is Status.FOUND else f"{result.text}  ({status})"
+        first = scene.map.get(boxes[0].id) if matches else None
+        photograph = first.photos[0].jpeg if first and first.photos else None
+        image = picture.render(scene.cloud, boxes, title, matches, scene.frame, photograph)
         if path := self.picture:
-            path = path.with_stem(f"{path.stem}-{number}") if len(self.texts) > 1 else path
-            picture.draw(scene.cloud, boxes, title, path, matches, scene.frame)
+            picture.save(image, path.with_stem(f"{path.stem}-{number}") if len(self.texts) > 1 else path)
         if self.show:
-            picture.render(scene.cloud, boxes, title, matches, scene.frame).show()
+            image.show()
 
 
 def _check_viewer(viewer: Viewer | None, up: str) -> None:
