@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vl3d_ros import files
+from vl3d_ros import files, progress
 from vl3d_ros.errors import InputError
 
 if TYPE_CHECKING:
@@ -33,18 +33,14 @@ Device = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
 
 @contextmanager
 def open_playback(path: Path, choices: Choices) -> Iterator[Playback]:
-    """With a progress bar on a terminal."""
-    from rich.console import Console
-    from rich.progress import Progress
-
+    """It reports its progress."""
     from vl3d_ros.replay.choices import choose_setup
     from vl3d_ros.replay.playback import Playback
     from vl3d_ros.sensors.bags.reader import Bag
 
-    bar = Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
-    with Bag(path) as bag, bar:
-        task = bar.add_task("Replaying", total=bag.duration)
-        yield Playback(bag, choose_setup(bag, choices), lambda seconds: bar.update(task, completed=seconds))
+    with progress.Task("Reading the bag") as task, Bag(path) as bag:
+        task.update(0, bag.duration)
+        yield Playback(bag, choose_setup(bag, choices), task.update)
 
 
 def replay(
@@ -100,6 +96,7 @@ def replay(
                 page.add(moment)
             if results:
                 results.add(moment)
+        notes = [*filter(None, [engine.camera.problem]), *notes]
         report = build_report(playback, outcomes, time.perf_counter() - started, notes, text_metrics)
 
     if as_json:

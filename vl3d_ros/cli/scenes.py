@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vl3d_ros import Cloud, InputError, Viewer
+from vl3d_ros import Cloud, InputError, Viewer, progress
 from vl3d_ros.cli.replay import open_playback
 from vl3d_ros.geometry.axes import Up, exactly, to_z_up
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from vl3d_ros.engine import Engine
     from vl3d_ros.mapping.occupancy import Grid
     from vl3d_ros.perception.scene import Scene
+    from vl3d_ros.replay.choices import Choices
 
 SceneArgument = Annotated[
     str, typer.Argument(help="A cloud or mesh file, a bag or a saved scene; or ros: or ros:/NAMESPACE for a node.")
@@ -53,9 +54,14 @@ def open_scene(
     units: str | None = None,
     checkpoint: str | None = None,
     device: str = "auto",
+    reading: Choices | None = None,
 ) -> OpenedScene:
-    """Read and perceive a file or a bag, with the models for `roles`. Bad input is refused before they load."""
+    """Read and perceive a file or a bag, with the models for `roles`. Bad input is refused before they load.
+
+    `reading` says how to read a bag.
+    """
     from vl3d_ros.perception.units import metres_per_unit
+    from vl3d_ros.replay.choices import Choices
 
     if ros_namespace(name):
         raise InputError(f"this needs a file or a bag, not {name}; save the running node's scene, and name that file")
@@ -64,11 +70,17 @@ def open_scene(
     path = Path(name)
 
     def load() -> Engine:
-        from vl3d_ros.engine import Engine
+        with progress.Task("Loading the models"):
+            from vl3d_ros.engine import Engine
 
-        return Engine.load(checkpoint, device, roles)
+            return Engine.load(checkpoint, device, roles)
 
-    return (_play if _is_bag(path) else _read)(path, up, units, load)
+    if _is_bag(path):
+        return _play(path, replace(reading or Choices(), up=up), units, load)
+    if reading not in (None, Choices()):
+        raise InputError(f"--topic, --params, --set and --transforms are for a bag, and {name} is none")
+    with progress.Task(f"Reading {path.name}"):
+        return _read(path, up, units, load)
 
 
 def _is_bag(path: Path) -> bool:
@@ -92,12 +104,10 @@ def _read(path: Path, up: Up | None, units: str | None, load: Callable[[], Engin
     return OpenedScene(engine, engine.perceive(cloud, up, units=units, known=known), None)
 
 
-def _play(path: Path, up: str | None, units: str | None, load: Callable[[], Engine]) -> OpenedScene:
-    from vl3d_ros.replay.choices import Choices
-
+def _play(path: Path, choices: Choices, units: str | None, load: Callable[[], Engine]) -> OpenedScene:
     if units not in (None, "m"):
         raise InputError("a bag is in metres, so --units does not apply; for its depth images, set depth_scale")
-    with open_playback(path, Choices(up=up)) as playback:
+    with open_playback(path, choices) as playback:
         from vl3d_ros.replay.bag_scenes import BagScenes
 
         engine = load()

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import io
 import json
+import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
+from vl3d_ros import progress
 from vl3d_ros.errors import ModelError
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 Loaded = TypeVar("Loaded", covariant=True)
+_WEIGHTS = "model.safetensors"
 # A tokenizer needs one of these sets of files.
 _VOCABULARIES = (("tokenizer.json",), ("*.model",), ("vocab.txt",), ("vocab.json", "merges.txt"))
 
@@ -29,7 +33,7 @@ class Loader(Protocol[Loaded]):
 
 def from_hub(loader: Loader[Loaded], name: str, **options: object) -> Loaded:
     """`loader.from_pretrained` for a hub id or a folder. If the cache has its files, no request is sent."""
-    with _naming_the_cause(name):
+    with _naming_the_cause(name), progress.Task(f"Loading {name}"):
         import transformers
 
         transformers.logging.set_verbosity_error()
@@ -40,6 +44,8 @@ def from_hub(loader: Loader[Loaded], name: str, **options: object) -> Loaded:
         folder = Path(name) if Path(name).is_dir() else _cached_folder(name, loader.__name__)
         if folder is None:
             _require_hub(name)
+            if options.get("use_safetensors"):
+                fetch_weights(name)
         return loader.from_pretrained(str(folder or name), trust_remote_code=False, **options)
 
 
@@ -54,6 +60,34 @@ def tokenizer(name: str) -> PreTrainedTokenizerBase:
     loaded.pad_token = loaded.pad_token or loaded.eos_token
     loaded.padding_side = "right"
     return loaded
+
+
+def fetch_weights(name: str) -> None:
+    """Bring a hub model's one large file into the cache, and report the progress. Shards are left to transformers."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import EntryNotFoundError
+    from huggingface_hub.utils import tqdm
+
+    if try_to_load_from_cache(name, _WEIGHTS) is not None:
+        return
+    _require_hub(name)
+    with _naming_the_cause(name), progress.Task(f"Downloading {name} (first use only)") as task:
+
+        class Bar(tqdm):
+            """Hands its count to the task, and draws nothing."""
+
+            furthest = 0.0  # The hub may keep two bars: one of the bytes received, and one of those written.
+
+            def __init__(self, **options: object) -> None:
+                super().__init__(**{**options, "file": io.StringIO(), "disable": False})
+
+            def update(self, n: float | None = 1) -> None:
+                self.n += n or 0
+                Bar.furthest = max(Bar.furthest, self.n / (self.total or math.inf))
+                task.update(Bar.furthest, 1)
+
+        with suppress(EntryNotFoundError):
+            hf_hub_download(name, _WEIGHTS, tqdm_class=Bar)
 
 
 def _loader(class_name: str, name: str) -> Loader:
@@ -87,7 +121,7 @@ def _is_complete(folder: Path, class_name: str) -> bool:
     if class_name.endswith("Config"):
         return has("config.json")
     index = folder / "model.safetensors.index.json"
-    weights = set(json.loads(index.read_bytes())["weight_map"].values()) if index.is_file() else {"model.safetensors"}
+    weights = set(json.loads(index.read_bytes())["weight_map"].values()) if index.is_file() else {_WEIGHTS}
     return has("config.json", *weights)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from vl3d_ros import progress
 from vl3d_ros.camera.keyframes import Keyframe
 from vl3d_ros.engine import Engine
 from vl3d_ros.perception.scene import Scene
@@ -31,7 +32,8 @@ class BagScenes:
         if self._keeper.scene is None or self._revision != self._ingest.revision:
             self._keeper.set_cloud(self._ingest.cloud(), self._playback.known_up(), self._ingest.seen_at())
             self._revision = self._ingest.revision
-        self._keeper.finish()
+        with progress.Task("Naming the objects"):
+            self._keeper.finish()
         assert self._keeper.scene
         self._playback.found_up = self._keeper.scene.frame.up
         return self._keeper.scene
