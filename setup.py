@@ -53,13 +53,14 @@ EXTRAS = {
     "mcp": ["mcp>=2.4,<3"],
     "render": ["embreex>=4.4"],
     "train": ["accelerate", "pycocoevalcap", "tensorboard"],
-    "view": ["viser"],
+    "view": ["viser>=1.1.1,<1.2", "websockets>=13.1"],  # viewer/server.py wraps a call inside viser.
 }
 DEV = [
     "hypothesis",
     "import-linter>=2.18",
     "mypy",
     "open3d-cpu; platform_system == 'Linux' and platform_machine == 'x86_64'",  # A baseline for tests and benchmarks.
+    "playwright",
     "psutil",
     "py_trees",  # For the behaviour-tree example.
     "pytest",

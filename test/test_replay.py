@@ -1,7 +1,4 @@
 import json
-import re
-import shutil
-import subprocess
 from dataclasses import dataclass, replace
 from types import SimpleNamespace
 
@@ -9,7 +6,6 @@ import numpy as np
 import pytest
 from box_world import CRATE
 from kitchen import kitchen_messages
-from PIL import Image
 from recordings import recording, write_ros2
 from typer.testing import CliRunner
 
@@ -17,7 +13,6 @@ from vl3d_ros import Answer, Box, Candidate, Grounding, InputError, Status
 from vl3d_ros.cli.main import app
 from vl3d_ros.replay import run
 from vl3d_ros.replay.cases import Case, write_cases
-from vl3d_ros.replay.page import MAX_SCENES
 from vl3d_ros.replay.run import CaseResult
 from vl3d_ros.replay.scores import Gate, Share, score
 from vl3d_ros.sensors.bags.reader import Bag, deserialize
@@ -39,7 +34,7 @@ class RedScene:
 class RedFinder:
     """Boxes the red points, in place of the models, so that the right result is known exactly."""
 
-    camera = SimpleNamespace(get=lambda: None)
+    camera = SimpleNamespace(get=lambda: None, problem="")
 
     def perceive(self, cloud, up, previous, known):
         return RedScene(cloud, known, SimpleNamespace(up="z"))
@@ -134,29 +129,6 @@ def test_the_result_bag(moving, tmp_path):
     with pytest.raises(InputError, match="never overwritten"):
         vl3d(*moving, "--result-bag", moving[1])
     assert (moving[1] / "metadata.yaml").exists()
-
-
-def test_the_page_in_a_browser(moving, tmp_path):
-    page, picture = tmp_path / "report.html", tmp_path / "page.png"
-    vl3d(*moving, "--html", page)
-    scenes = json.loads(re.search(r'id="data">(.*)</script>', page.read_text())[1])["scenes"]
-    assert len(scenes) <= MAX_SCENES and scenes[-1]["time"] == pytest.approx(3.8, abs=0.01)
-    if not (browser := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("Chromium is not installed")
-    page.write_text(page.read_text().replace("</body>", '<script>$("cases").rows[2].click()</script></body>'))
-    options = [
-        "--headless",
-        "--no-sandbox",
-        "--host-resolver-rules=MAP * ~NOTFOUND",
-        f"--user-data-dir={tmp_path / 'b'}",
-    ]
-    command = [browser, *options, "--window-size=1200,800", "--dump-dom", f"--screenshot={picture}", page.as_uri()]
-    shown = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
-    assert "<title>Replay of bag</title>" in shown and "<td>&lt;/script&gt;&lt;img" in shown
-    assert 'id="caption">where it was\ncrate' in shown
-    view = np.asarray(Image.open(picture).convert("RGB"))[80:600, 500:].reshape(-1, 3)
-    for colour in ((255, 159, 28), (46, 230, 166), (90, 100, 110)):  # The predicted box, the true one, the room.
-        assert (view == colour).all(1).sum() > 100
 
 
 def test_a_generated_bag_with_the_starter_weights(tmp_path):

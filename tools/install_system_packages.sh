@@ -5,6 +5,7 @@ set -eu
 python=$1
 missing=
 need() { missing="$missing $1"; }
+is_debian() { grep -qx ID=debian /etc/os-release 2>/dev/null; }
 has_library() { "$python" -c "import ctypes; ctypes.CDLL('$1')" 2>/dev/null; }
 
 command -v cmake >/dev/null || need cmake
@@ -18,8 +19,12 @@ if [ "${2:-}" = dev ]; then
     has_library libEGL.so.1 || need libegl1
     has_library libgomp.so.1 || need libgomp1
     has_library libgfortran.so.5 || need libgfortran5
+    # For test/browser. Ubuntu's is a snap, so there it is left to the user.
+    if is_debian; then
+        command -v chromium >/dev/null || need "chromium fonts-dejavu-core"
+    fi
     # test_upstream.py's references. They are ROS 1's, so they are kept off a machine that runs ROS 2.
-    if grep -qx ID=debian /etc/os-release 2>/dev/null && [ -z "${AMENT_PREFIX_PATH:-}" ]; then
+    if is_debian && [ -z "${AMENT_PREFIX_PATH:-}" ]; then
         /usr/bin/python3 -c 'import sensor_msgs, tf, tf2_py' 2>/dev/null || need "python3-sensor-msgs python3-tf python3-tf2"
     fi
 fi
