@@ -35,6 +35,7 @@ ON_CLOUDS = [
     ("vl3d train trial", r"`train` extra", 1),
     ("vl3d mcp room.ply", r"`mcp` extra", 1),
     ("vl3d rename room.ply 1 desk", r"not a saved scene", 1),
+    ("vl3d view room.ply", r"`view` extra", 1),
     ("vl3d demo", r"rclpy|ROS", 1),
     ("vl3d doctor", r"rclpy|ROS", 1),
     ("vl3d convert absent.pth detector", r"absent\.pth", 1),

@@ -7,6 +7,7 @@ import sys
 
 import typer
 
+from vl3d_ros import progress
 from vl3d_ros.cli.annotate import annotate
 from vl3d_ros.cli.bench import bench
 from vl3d_ros.cli.convert import convert
@@ -23,6 +24,7 @@ from vl3d_ros.cli.replay import replay
 from vl3d_ros.cli.site import site
 from vl3d_ros.cli.synth import synth
 from vl3d_ros.cli.train import train
+from vl3d_ros.cli.view import view
 from vl3d_ros.errors import Vl3dError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False)
@@ -34,6 +36,7 @@ def vl3d() -> None:
 
 
 app.command()(demo)
+app.command()(view)
 app.command()(doctor)
 app.command()(ground)
 app.command()(ask)
@@ -55,6 +58,7 @@ app.command()(convert)
 def main() -> None:
     # Importing torch and transformers makes a million lasting objects, which the collector need not walk over and over.
     gc.set_threshold(100_000)
+    progress.show_on_terminal()
     try:
         app(prog_name="vl3d")
     except Vl3dError as error:
