@@ -235,10 +235,10 @@ def test_a_mug_is_found_in_photographs_and_counted_once_after_it_is_moved(ros, n
             sent = int(ros.diagnostics(scene_report)["keyframes"])
             camera.look(eye=eye)
             ros.diagnostics(scene_report, lambda report, sent=sent: int(report["keyframes"]) > sent)
-        return listed(ros, namespace, has_photographed_mug, include_photographs=True)
+        return listed(ros, namespace, has_one_photographed_mug, include_photographs=True)
 
-    def has_photographed_mug(objects):
-        return any(is_at(mug, place) and mug.photograph for mug in mugs(objects))
+    def has_one_photographed_mug(objects):
+        return [is_at(mug, place) and bool(mug.photograph) for mug in mugs(objects)] == [True]
 
     def mugs(objects):
         return named("mug", objects) + named("cup", objects)
