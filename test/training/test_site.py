@@ -1,19 +1,26 @@
 import json
 import math
 import shutil
+from unittest.mock import ANY
 
 import numpy as np
 import pytest
+from table_top import TableTop, cloud_of
 from typer.testing import CliRunner
 
 import vl3d_ros
 from vl3d_ros import Box, Cloud, InputError
 from vl3d_ros.cli.main import app
+from vl3d_ros.geometry.axes import exactly
+from vl3d_ros.objects.observation import CAMERA, Observation
+from vl3d_ros.objects.record import MapObject
+from vl3d_ros.scene_keeper import SceneKeeper
 from vl3d_ros.sensors.cloud_files import write_cloud
 from vl3d_training.datasets.store import RoomStore
 from vl3d_training.kinds import KINDS
 from vl3d_training.site import label_cloud
 from vl3d_training.site.export import export_scene
+from vl3d_training.site.map_labels import labelled_cloud, name_of
 from vl3d_training.site.rooms import read_site_room, variants
 from vl3d_training.synth.bags import DOCK, write_room_bag
 from vl3d_training.synth.placing import Piece, place
@@ -103,6 +110,45 @@ def test_an_export_leaves_a_users_file_of_that_name_alone(tmp_path, name):
     assert [path.read_text() for path in tmp_path.glob("*/*")] == ["mine"]
 
 
+def test_new_names_join_labelclouds_list_and_the_users_entries_stay(tmp_path):
+    mine = {"classes": [{"name": "dock", "id": 7, "color": "#123456"}], "default": 7, "format": "centroid_rel"}
+    (tmp_path / "_classes.json").write_text(json.dumps(mine))
+    label_cloud.add_classes(tmp_path, ["dock", "kettle"])
+    stored = json.loads((tmp_path / "_classes.json").read_text())
+    assert stored == mine | {"classes": [*mine["classes"], {"name": "kettle", "id": 8, "color": ANY}]}
+
+
+@pytest.mark.parametrize(
+    ("names", "sightings", "label"),
+    [
+        ({"couch": 0.3, "sofa": 0.3, "bed": 0.4}, 0, "sofa"),
+        ({"teddy bear": 0.7, "pillow": 0.3}, 3, "teddy bear"),
+        ({"teddy bear": 0.7, "pillow": 0.3}, 1, "object"),
+        ({"teddy bear": 0.4, "pillow": 0.3, "bag": 0.3}, 3, "object"),
+    ],
+)
+def test_only_a_sure_name_from_the_camera_becomes_a_class(names, sightings, label):
+    seen = Observation(Box.of((0, 0, 0), (1, 1, 1)), names, 1, sightings=(None,) * sightings)
+    assert name_of(MapObject(0, {CAMERA: seen}), KINDS) == label
+
+
+def test_the_camera_labels_what_the_detector_has_no_class_for(engine, tmp_path):
+    table = TableTop(("teddy bear", "brown", 0, 0.1, math.pi / 2))
+    keyframes = [table.look(time, eye=(-1.0, 0.4 * (time - 1), 1.25))[0] for time in range(3)]
+    keeper = SceneKeeper(engine)
+    keeper.set_cloud(cloud_of(keyframes), exactly("z"))
+    for keyframe in keyframes:
+        keeper.add_keyframe(keyframe)
+    keeper.finish()
+    cloud, labels = labelled_cloud(keeper.scene, KINDS)
+    write_cloud(tmp_path / "a.ply", cloud)
+    label_cloud.write_labels(tmp_path / "a.json", "a.ply", labels)
+    assert dict(labels)["teddy bear"].contains(table.meshes[0].xyz.mean(0)[None])
+    assert "teddy bear" in {
+        item.kind for item in read_site_room(tmp_path / "a.ply", tmp_path / "a.json", KINDS).objects
+    }
+
+
 def test_training_leaves_a_users_folder_named_checkpoint_alone(tmp_path):
     (tmp_path / "checkpoint").mkdir()
     (tmp_path / "checkpoint" / "notes.txt").write_text("mine")
@@ -112,7 +158,8 @@ def test_training_leaves_a_users_folder_named_checkpoint_alone(tmp_path):
 
 def test_the_whole_loop_in_a_few_steps(tmp_path):
     bag, site = write_room_bag(tmp_path, seed=0, kind="office", texts=0, docks=True, width=320), tmp_path / "site"
-    vl3d("site", "export", bag, site, "--name", "lab")
+    without_camera = ("--set", "keyframes=false")
+    vl3d("site", "export", bag, site, "--name", "lab", *without_camera)
     assert label_cloud.read_labels(site / "labels" / "lab.json")
     shutil.copy(bag / "labels.json", site / "labels" / "lab.json")
     with pytest.raises(InputError, match="left alone"):
@@ -125,5 +172,6 @@ def test_the_whole_loop_in_a_few_steps(tmp_path):
     assert vl3d_ros.load(site / "checkpoint").detector.config.classes[-1] == DOCK
 
     (tmp_path / "few.yaml").write_text(f"- {{text: 'Is there a {DOCK}?', answer: 'yes', group: new}}")
-    scores = vl3d("site", "compare", bag, "--cases", tmp_path / "few.yaml", "--after", site / "checkpoint", "--json")
+    options = ("--cases", tmp_path / "few.yaml", "--after", site / "checkpoint", "--json", *without_camera)
+    scores = vl3d("site", "compare", bag, *options)
     assert [side["total"] for side in json.loads(scores)["groups"]["new"]["passed"].values()] == [1, 1]

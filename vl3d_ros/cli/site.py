@@ -35,7 +35,7 @@ def export(
     checkpoint: Checkpoint = None,
     device: Device = "auto",
 ) -> None:
-    """Write a bag's fused scene, with the detected boxes as first labels, for labelCloud."""
+    """Write a bag's fused scene, labelled by the detector and the camera, in a folder that labelCloud opens."""
     from vl3d_ros.replay.choices import Choices
 
     name = name or bag.resolve().stem
@@ -45,15 +45,16 @@ def export(
         from vl3d_ros.engine import Engine
         from vl3d_training.site.export import export_scene
 
-        objects = export_scene(playback, Engine.load(checkpoint, device, ()), folder, name)
-    for note in playback.notes():
+        engine = Engine.load(checkpoint, device, ())
+        labels = export_scene(playback, engine, folder, name)
+    for note in filter(None, [*playback.notes(), engine.camera.problem]):
         print(f"note: {note}", file=sys.stderr)
-    print(f"Wrote {name} with {len(objects)} detected boxes. Correct them by running labelCloud in {folder}")
+    print(f"Wrote {name} with {len(labels)} labels. Train on them, or first correct them with labelCloud in {folder}")
 
 
 @site.command()
 def prepare(folder: Folder, start: Start = "starter", variants: Variants = VARIANTS) -> None:
-    """Check the corrected labels, and write them as prepared rooms with sentences and questions."""
+    """Check the labels, and write them as prepared rooms with sentences and questions."""
     print(f"The rooms are in {_prepare(folder, start, variants).folder}")
 
 
@@ -66,7 +67,7 @@ def train(
     start: Start = "starter",
     variants: Variants = VARIANTS,
 ) -> None:
-    """Prepare the corrected labels and fine-tune on them. Run it again to go on after an interruption."""
+    """Prepare the labels and fine-tune on them. Run it again to go on after an interruption."""
     from vl3d_training.recipe import load_recipe
 
     load_recipe("site", overrides or ())  # A typo is reported before the rooms are made.

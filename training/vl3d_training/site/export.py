@@ -1,45 +1,41 @@
-"""A bag's fused scene, with the detected boxes as first labels."""
+"""A bag's fused scene, with the objects of its map as labels."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
-from vl3d_ros import Candidate, Cloud, InputError, files
+from vl3d_ros import InputError, files
 from vl3d_ros.engine import Engine
-from vl3d_ros.geometry.axes import to_z_up
+from vl3d_ros.replay.bag_scenes import BagScenes
 from vl3d_ros.replay.playback import Playback
 from vl3d_ros.sensors.cloud_files import write_cloud
 from vl3d_training.site import label_cloud
+from vl3d_training.site.map_labels import labelled_cloud
 
 
-def export_scene(playback: Playback, engine: Engine, site: Path, name: str) -> Sequence[Candidate]:
-    """Add the scene to a labelCloud folder, turned z-up, and return what was detected in it."""
+def export_scene(playback: Playback, engine: Engine, site: Path, name: str) -> list[label_cloud.Label]:
+    """Add the scene to a labelCloud folder, turned z-up, and return its labels."""
     cloud_path, label_path = site / label_cloud.CLOUDS / f"{name}.ply", site / label_cloud.LABELS / f"{name}.json"
     refuse_taken_name(site, name)
-    playback.advance(None)
+    scenes = BagScenes(playback, engine)
+    scenes.advance(None)
     playback.require_scene()
-    cloud = playback.ingest.cloud()
-    if playback.known_up() is None:
-        playback.found_up = engine.perceive(cloud, up=None).frame.up
-    cloud = Cloud(cloud.xyz @ to_z_up(playback.up()).T.astype(np.float32), cloud.rgb)
-    objects = engine.perceive(cloud, up="z").objects
-    labels = [(candidate.label, candidate.box) for candidate in objects]
+    if (scene := scenes.current()) is None:
+        raise InputError("the bag ends with an empty scene")
+    classes = engine.detector.config.classes
+    cloud, labels = labelled_cloud(scene, classes)
     refuse_taken_name(site, name)  # Playing the bag may have taken long.
     try:
         for path in (cloud_path, label_path):
             path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"cannot write to {site}: {error.strerror}") from None
-    if not (label_path.parent / label_cloud.CLASSES).exists():
-        label_cloud.write_classes(label_path.parent, sorted(engine.detector.config.classes))
+    label_cloud.add_classes(label_path.parent, sorted({*classes, *(name for name, _ in labels)}))
     # The cloud appears only once its labels are written, so that a failed export does not take the name.
     with files.new_file(cloud_path, overwrite=False) as draft:
         write_cloud(draft, cloud)
         label_cloud.write_labels(label_path, cloud_path.name, labels, label_cloud.uses_radians(label_path.parent))
-    return objects
+    return labels
 
 
 def refuse_taken_name(site: Path, name: str) -> None:

@@ -7,7 +7,7 @@ import json
 import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TypedDict
+from typing import TypedDict, cast
 
 import numpy as np
 
@@ -29,6 +29,12 @@ class _StoredLabel(TypedDict, total=False):
     rotations: dict[str, float]
 
 
+class _StoredClass(TypedDict):
+    name: str
+    id: int
+    color: str
+
+
 def write_labels(path: Path, cloud_name: str, labels: Iterable[Label], radians: bool = False) -> None:
     objects = [
         {
@@ -43,13 +49,21 @@ def write_labels(path: Path, cloud_name: str, labels: Iterable[Label], radians: 
     write_text(path, json.dumps(content, indent=2))
 
 
-def write_classes(folder: Path, names: Sequence[str]) -> None:
-    def colour(number: int) -> str:
-        return "#" + bytes(round(255 * value) for value in colorsys.hsv_to_rgb(number * 0.618 % 1, 0.7, 1)).hex()
+def add_classes(folder: Path, names: Sequence[str]) -> None:
+    """labelCloud opens only labels whose names it lists. What the list holds already is kept as it is."""
+    content: dict[str, object] = {"classes": [], "default": 0, "type": "object_detection", "format": _DEGREES}
+    if (folder / CLASSES).exists():
+        content = read_json(folder / CLASSES, dict[str, object])
+    with reading(CLASSES):
+        listed = list(cast(list[_StoredClass], content["classes"]))
+        taken, first = {entry["name"] for entry in listed}, max((entry["id"] for entry in listed), default=-1) + 1
+    if new := [name for name in names if name not in taken]:
+        listed += [{"name": name, "id": number, "color": _colour(number)} for number, name in enumerate(new, first)]
+        write_text(folder / CLASSES, json.dumps(content | {"classes": listed}, indent=2))
 
-    classes = [{"name": name, "id": number, "color": colour(number)} for number, name in enumerate(names)]
-    content = {"classes": classes, "default": 0, "type": "object_detection", "format": _DEGREES}
-    write_text(folder / CLASSES, json.dumps(content, indent=2))
+
+def _colour(number: int) -> str:
+    return "#" + bytes(round(255 * value) for value in colorsys.hsv_to_rgb(number * 0.618 % 1, 0.7, 1)).hex()
 
 
 def uses_radians(folder: Path) -> bool:

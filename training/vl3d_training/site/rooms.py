@@ -43,14 +43,11 @@ def read_site_room(cloud_path: Path, label_path: Path, classes: Collection[str])
     floor, yaw, *_ = survey(torch.from_numpy((cloud.xyz - middle).astype(np.float32))).tolist()
     xyz = RoomFrame("z", (middle[0], middle[1], middle[2] + floor), yaw).to_room(cloud.xyz).astype(np.float32)
 
-    instances = np.full(len(xyz), -1)
-    # The smallest box that holds a point owns it: the cup, not the table. Only a flat thing owns floor.
-    for index, (_, box) in sorted(enumerate(labels), key=lambda item: -math.prod(item[1][1].size)):
-        instances[box.contains(cloud.xyz, 0.015) & ((xyz[:, 2] > 0.03) | (box.size[2] < 0.15))] = index
+    instances = owners([box for _, box in labels], cloud.xyz, xyz[:, 2])
     objects: list[RoomObject] = []
     renumbered = np.full(len(labels) + 1, -1)
     for index, (name, _) in enumerate(labels):
-        kind = name if name in classes else identify(name, name)[0] or UNKNOWN
+        kind = class_of(name, classes)
         if (own := instances == index).sum() >= FEWEST_POINTS:
             low, high = xyz[own].min(0), xyz[own].max(0)
             colour = None if cloud.rgb is None else tuple(np.median(cloud.rgb[own], axis=0).tolist())
@@ -62,6 +59,18 @@ def read_site_room(cloud_path: Path, label_path: Path, classes: Collection[str])
         raise InputError(f"no box of {label_path} holds points of {cloud_path}")
     objects = [replace(item, support=_support(item, objects)) for item in objects]
     return _shuffled(Room(cloud_path.stem, Cloud(xyz, cloud.rgb), renumbered[instances], tuple(objects), _extent(xyz)))
+
+
+def class_of(name: str, classes: Collection[str]) -> str:
+    return name if name in classes else identify(name, name)[0] or UNKNOWN
+
+
+def owners(boxes: Sequence[Box], xyz: np.ndarray, heights: np.ndarray) -> np.ndarray:
+    """Each point's box, or -1. The smallest wins: the cup, not the table. Only a flat box owns points of the floor."""
+    owner = np.full(len(xyz), -1)
+    for index, box in sorted(enumerate(boxes), key=lambda item: -math.prod(item[1].size)):
+        owner[box.contains(xyz, 0.015) & ((heights > 0.03) | (box.size[2] < 0.15))] = index
+    return owner
 
 
 def variants(rooms: Sequence[Room], new_kinds: Collection[str], count: int) -> Iterator[Room]:
