@@ -34,6 +34,7 @@ class MappedRobot(Robot):
 
     def __init__(self, namespace):
         self.things, self.after_goal, self.points = {}, {}, 5
+        self.seen_from_goal = 0
         super().__init__(namespace)
         self.node.create_service(ListObjects, f"{namespace}/list_objects", self._list)
         self.node.create_service(CountPoints, f"{namespace}/count_points", self._count)
@@ -60,7 +61,7 @@ class MappedRobot(Robot):
         return ListObjects.Response(header=header("map", 1), status=Status(code="found"), objects=records, up="z")
 
     def _count(self, request, response):
-        return CountPoints.Response(count=self.points, is_timed=True)
+        return CountPoints.Response(count=self.points * (len(self.goals) >= self.seen_from_goal), is_timed=True)
 
 
 @pytest.fixture(scope="module")
@@ -74,7 +75,7 @@ def robot(shared_robot):
     robot = shared_robot
     assert robot.set(robot.name, navigate=True).successful
     robot.things, robot.after_goal, robot.points = {1: ("bag", HERE)}, {}, 5
-    robot.behaviour, robot.cancels = "arrive", 0
+    robot.behaviour, robot.cancels, robot.seen_from_goal = "arrive", 0, 0
     robot.goals.clear()
     robot.poses.clear()
     return robot
@@ -117,7 +118,14 @@ def test_a_target_that_is_not_seen_there_is_not_reached(robot, fault):
     else:
         robot.after_goal = {1: {}}
     result = robot.follow("go to the bag")
-    assert (result.status.code, result.steps_done, len(robot.goals)) == ("not_seen", 0, 1)
+    assert (result.status.code, result.steps_done, len(robot.goals)) == ("not_seen", 0, 1 + (not robot.points))
+
+
+def test_a_target_that_is_out_of_view_from_close_by_is_checked_from_farther_back(robot):
+    robot.seen_from_goal = 2
+    assert robot.follow("go to the bag").status.code == "arrived"
+    near, far, again = (goal.pose.position for goal in robot.goals)
+    assert near == again and np.hypot(far.x - 4, far.y - 3) > 2
 
 
 @pytest.mark.parametrize("new_id", [1, 2])

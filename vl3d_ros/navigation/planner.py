@@ -22,7 +22,8 @@ from vl3d_ros.requests import Turn, Viewer
 from vl3d_ros.results import Candidate, Grounding, Status
 
 UNREACHABLE = "unreachable"
-SAME_PLACE_IOU = 0.25
+SAME_PLACE_IOU, SAME_PLACE_DISTANCE = 0.25, 0.15
+LEAST_STEP_BACK = 0.4
 
 
 class World(Protocol):
@@ -125,6 +126,16 @@ class Planner:
             raise Refusal(UNREACHABLE, f'"{target.text}": {error}') from None
         return Step(target, found, pose)
 
+    def step_back(self, step: Step, gap: float) -> Standoff | None:
+        """A pose up to `gap` from the step's object, for a wider view. None if there is no room for that."""
+        here, box = (step.pose.x, step.pose.y), step.found.box
+        try:
+            pose = find_standoff(self.world.grid(), box, here, self.limits.robot_radius, gap, gap)
+        except NoStandoff:
+            return None
+        gained = math.dist((pose.x, pose.y), box.center[:2]) - math.dist(here, box.center[:2])
+        return pose if gained >= LEAST_STEP_BACK else None
+
     async def ground(self, target: Target) -> Grounding:
         """In a map of one room the engine leaves "in the bedroom" to the models. A robot must know if that is so."""
         text, phrases = target.text, room_phrases(target.text, ())
@@ -213,7 +224,8 @@ def _same(earlier: Candidate, candidates: Sequence[Candidate]) -> Candidate | No
 
 def is_in_place(now: Candidate, earlier: Candidate) -> bool:
     """Whether two boxes are about the same. A small object's may differ by more than its size."""
-    return now.box.iou(earlier.box) >= SAME_PLACE_IOU or math.dist(now.box.center, earlier.box.center) < 0.15
+    is_close = math.dist(now.box.center, earlier.box.center) < SAME_PLACE_DISTANCE
+    return is_close or now.box.iou(earlier.box) >= SAME_PLACE_IOU
 
 
 def _is_missed(candidate: Candidate, target: Target) -> bool:

@@ -149,21 +149,32 @@ class Errand:
         raise Refusal(Status.NOT_SEEN, f'"{step.target.text}" was not seen where the map had it')
 
     async def _sighted(self, step: Step) -> Candidate | None:
-        """The step's object, if it still fits its description and the sensors have measured it from near by."""
+        """The step's object, if it is seen there or the map now has it elsewhere.
+
+        From close by, a picture is above the camera's view and a shoe is below it. So the robot may step back to look.
+        """
+        now, is_settled = await self._check(step)
+        if not is_settled and (farther := self._planner.step_back(step, NEAR)):
+            await self._drive(self._world.stamped(farther), "checking")
+            now, is_settled = await self._check(step)
+            if now and is_settled and is_in_place(now, step.found):
+                await self._drive(self._call.result.poses[self._number], "navigating")
+        return now if is_settled else None
+
+    async def _check(self, step: Step) -> tuple[Candidate | None, bool]:
+        """The object as the map now has it, and whether that is settled: not if no sensor has confirmed its place."""
         self._feedback("checking")
         await self._look()
         deadline = time.monotonic() + self._settings.arrival_timeout
-        while now := await self._planner.as_now(step):
-            if not is_in_place(now, step.found):
-                return now
+        while (now := await self._planner.as_now(step)) and is_in_place(now, step.found):
             seen = await self._with.lookout.has_seen(now.box, self._near_since, self._call.cancelled)
             self._caveat = UNCHECKED if seen is None else ""
             if seen is not False:
-                return now
-            if time.monotonic() >= deadline:
                 break
+            if time.monotonic() >= deadline:
+                return now, False
             await self._wait(lambda: False, 0.5)
-        return None
+        return now, True
 
     async def _look(self) -> None:
         """Stand still while the sensors look, and until the query node's map holds what they saw."""
