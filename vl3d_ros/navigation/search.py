@@ -13,7 +13,7 @@ from vl3d_ros.navigation.standoff import NoStandoff, Standoff
 from vl3d_ros.navigation.viewpoints import Lead, next_viewpoint
 
 # In square metres of unseen space.
-_SURFACE_WORTH, _CANDIDATE_WORTH, _ROOM_WORTH = 2.0, 30.0, 60.0
+_SURFACE_WORTH, _CANDIDATE_WORTH, _ROOM_WORTH = 1.0, 8.0, 30.0
 _FAINTEST_LEAD = 0.1
 
 

@@ -21,9 +21,9 @@ HEADINGS, RAYS_PER_HEADING = 12, 6  # A view is taken to span two headings: 60 d
 _RAY_STEP = 0.1
 _SPACING, _MOST_PLACES = 0.35, 600
 # What a square metre is worth a look.
-_FLOOR, _FURNITURE, _UNSEEN = 0.15, 0.5, 1.0
-_LEAST_GAIN = 0.7
-_COST_OF_A_LOOK = 2.5  # In metres of driving.
+_FLOOR, _FURNITURE, _UNSEEN = 0.05, 0.15, 1.0
+_LEAST_GAIN = 0.3
+_COST_OF_A_LOOK = 4.0  # In metres of driving.
 
 
 @dataclass(frozen=True)

@@ -110,9 +110,8 @@ class Errand:
                 code = Status.UNREACHABLE if last.code == Status.UNREACHABLE else Status.NOT_FOUND
                 raise Refusal(code, f"{last}; {effort}, and {ending}")
             if not await self._look_from(pose, search):
-                result.status = Status(
-                    code=Status.SEARCHING, message=f"{last}; look from {place(result.poses[0].pose)}"
-                )
+                advice = f"look from {place(result.poses[0].pose)}"
+                result.status = Status(code=Status.SEARCHING, message=f"{last}; {advice}")
                 return None
 
     async def _look_from(self, pose: Standoff, search: Search) -> bool:
