@@ -15,15 +15,19 @@ from vl3d_ros.camera.source import CameraSource, Snapshot
 from vl3d_ros.engine import Engine
 from vl3d_ros.errors import InputError
 from vl3d_ros.geometry.axes import Up
+from vl3d_ros.geometry.box import Box
 from vl3d_ros.geometry.cloud import Cloud
 from vl3d_ros.ingest import Correction
 from vl3d_ros.objects.given import Detections, ExternalSource, GivenObject
+from vl3d_ros.objects.merging import SMALL_OBJECT
 from vl3d_ros.objects.object_map import ObjectMap
-from vl3d_ros.objects.observation import Appearance, Report
+from vl3d_ros.objects.observation import DETECTOR, Appearance, Report
 from vl3d_ros.objects.presence import vanished, with_seen_times
 from vl3d_ros.perception.scene import Scene
 
 ALBUM_SIZE = 48  # Keyframes that are kept to cut crops from: 3 MB each at 640 x 480.
+EMPTIED_PLACES = 256
+REMNANT_MARGIN = 0.03  # Metres: one voxel.
 
 
 @dataclass(frozen=True)
@@ -47,12 +51,14 @@ class SceneKeeper:
         self.undescribed = 0
         self._engine = engine
         self._newest = -np.inf  # The time of the newest cloud or detections.
+        self._emptied: deque[Box] = deque(maxlen=EMPTIED_PLACES)  # Where small things were seen to be gone.
         self._album: deque[Snapshot] = deque(maxlen=ALBUM_SIZE)
 
     def set_cloud(self, cloud: Cloud, up: Up | None, seen_at: np.ndarray | None = None) -> None:
         """Detect the objects of a new revision. `seen_at` has the time when each point was last measured, or -inf."""
         scene = self._engine.perceive(cloud, up, self.scene, known=self.map)
         objects = scene.map.without(vanished(scene.map, self.scene.cloud, cloud)) if self.scene else scene.map
+        objects = objects.without(self._remnants(objects))
         if seen_at is not None:
             self._newest = max(self._newest, seen_at.max())
             objects = objects.with_objects(with_seen_times(objects, cloud, seen_at))
@@ -78,7 +84,9 @@ class SceneKeeper:
         # A keyframe that has waited its turn says nothing of what another source has seen since.
         older = [item for item in objects if not keyframe.time < (item.last_seen or -np.inf) <= self._newest]
         objects = objects.with_objects(in_plain_view(older, keyframe))
-        self._show(self.scene, objects.without(departed(older, keyframe)))
+        gone = departed(older, keyframe)
+        self._emptied.extend(item.box for item in older if item.id in gone and max(item.box.size) < SMALL_OBJECT)
+        self._show(self.scene, objects.without(gone))
 
     def add_detections(self, objects: Sequence[GivenObject], time: float) -> None:
         """One message of a user's own detector, in the cloud's frame."""
@@ -127,8 +135,15 @@ class SceneKeeper:
     def follow(self, correction: Correction) -> None:
         """Keep, move or forget each object as the scene memory did its points. A new cloud must follow."""
         self._album.clear()  # Its poses are void.
+        self._emptied.clear()
         self.scene, self.map = None, correction.corrected_map(self.map)
         self.undescribed, self._newest = 0, -np.inf
+
+    def _remnants(self, objects: ObjectMap) -> set[int]:
+        """The scene memory cannot clear the lowest voxels of a small thing, and the detector may find them again."""
+        small = [item for item in objects if item.sources == (DETECTOR,) and max(item.box.size) < SMALL_OBJECT]
+        centres = np.reshape([item.box.center for item in small], (-1, 3))
+        return {small[row].id for box in self._emptied for row in np.flatnonzero(box.contains(centres, REMNANT_MARGIN))}
 
     def _show(self, scene: Scene | None, objects: ObjectMap) -> None:
         self.map = objects
