@@ -92,7 +92,7 @@ EXTRAS = """in 10s|on monday|as soon as i say|at 0.1 m/s|upstairs|actually wait|
     |downstairs|outside|on the second floor|in the next room|next door|in another building|or the bed|and back
     |stop|halt|wait|hold on|never mind|scratch that|just kidding|oops|sorry|i mean the bed|cancel that|no|nope
     |and sit down|to charge|grab the cup|open the door|turn left|then mop|then dance|and wait 5 minutes|and wait for me
-    |pick up cup|take out trash|plug in lamp
+    |pick up cup|take out trash|plug in lamp|directly along the wall|right around the table
     |is what he said|xyzzy|bitte nicht|ma\u00f1ana|\u505c|\U0001f6d1|42|; rm -rf /|(later)""".split("|")
 
 

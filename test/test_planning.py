@@ -1,6 +1,7 @@
 """Asking back and searching, with no ROS: the planner on rooms of given objects."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -48,7 +49,7 @@ def test_an_id_settles_it_or_names_an_object_alone(world):
     assert [world.follow("", wrong).status for wrong in ("999", "red")] == ["not_found", "invalid"]
 
 
-@pytest.mark.parametrize("reply", ["the sofa", "the chair"])
+@pytest.mark.parametrize("reply", ["the sofa", "the chair", "the other one", "it"])
 def test_a_reply_that_picks_no_choice_is_asked_again(world, reply):
     question = world.follow("go to the chair").question
     assert (world.follow(reply).question, world.follow("the red one").status) == (question, "planned")
@@ -95,6 +96,12 @@ def test_sides_are_not_offered_behind_the_speaker_nor_colours_that_are_alike():
     behind = describe_choices(*mugs((-2, 1), (-2, -1)), Viewer.at(0, 0, 0))
     assert question_about(behind) == "Do you mean number 0 or number 1?"
     assert (chosen_by("the left one", behind, "mug"), chosen_by("number 1", behind, "mug").id) == (None, 1)
+
+
+def test_the_targets_own_noun_picks_it_from_another_kind():
+    (mug, other), _ = mugs((-2, 1), (-2, -1))
+    choices = describe_choices([mug, replace(other, label="jug")], [], None)
+    assert (question_about(choices), chosen_by("the mug", choices, "mug")) == ("Do you mean the mug or the jug?", mug)
 
 
 def test_each_description_picks_its_own_choice():

@@ -80,7 +80,7 @@ def chosen_by(reply: str, choices: Sequence[Choice], noun: str) -> Candidate | N
 
     def gist(text: str) -> list[str]:
         words = [_SYNONYMS.get(word, word) for word in re.findall(r"[\w']+", text.lower()) if word not in _EMPTY_WORDS]
-        return [word for word in words if word not in noun.split()]
+        return [word for word in words if word not in noun.split()] or words
 
     said, fitting = gist(reply), []
     for place, choice in enumerate(choices):

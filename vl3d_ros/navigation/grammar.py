@@ -153,10 +153,8 @@ _RELATION = either(
     _any_of("across_the_room"),
     _BETWEEN,
 )
-_POSTURE = _any_of(
-    "standing sitting lying hanging leaning resting mounted placed located parked tucked pushed right just directly"
-)
-_LOCATION = sequence(optional(_POSTURE), _RELATION)
+_POSTURE = _any_of("standing sitting lying hanging leaning resting mounted placed located parked tucked pushed")
+_LOCATION = sequence(optional(either(_POSTURE, _any_of("right just directly"))), _RELATION)
 _MEASURE = sequence(_NUMBER, _any_of("m cm metre metres meter meters feet inches"), _any_of("tall high wide long deep"))
 _HAVING = sequence(_BELONGINGS, optional(either(_ON_IT, _any_of("on_top"))))
 _PREDICATE = either(_LOCATION, _QUALITIES, _MEASURE, sequence(optional(_THE), _RANK))

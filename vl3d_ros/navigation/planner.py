@@ -160,6 +160,8 @@ class Planner:
         if chosen := chosen_by(reply, ambiguity.choices, noun):
             return ambiguity.settled(chosen)
         described = re.sub(r"\bone\b", lambda _: noun, reply, count=1)
+        if needs_history(described):  # "The other one" points at none of them.
+            raise ambiguity
         grounding = await self.ground(Target(described, ambiguity.target.viewer))
         if len(grounding.matches) == 1 and grounding.matches[0].score >= self.limits.min_score:
             for choice in ambiguity.choices:
