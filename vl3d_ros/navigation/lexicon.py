@@ -23,7 +23,7 @@ _BUILDING = """
     entry entryway escalator exit extension_lead facade fence fireplace fixture flue frame fuse gate grate grille
     gutter handle handrail hatch hearth hinge hydrant intercom jamb keyhole kiosk knob ladder latch ledge letterbox
     lift mailbox manhole mantel mantelpiece molding moulding niche outlet padlock pane panel paneling pillar pipe
-    platform plug pole porch post power_point power_strip radiator rail railing ramp rod shutter sill skirting
+    platform pole porch post power_point power_strip radiator rail railing ramp rod shutter sill skirting
     skylight socket socket_strip spout stage stair staircase stairway stall step_stool stepladder switch thermostat
     threshold tile turnstile valance vent wainscot wall wallpaper window windowpane windowsill"""
 _APPLIANCES = """
@@ -117,7 +117,7 @@ THINGS = " ".join(
 FIXED_THINGS = " ".join([_FURNITURE, _BUILDING, _APPLIANCES])  # A search does not look for these on the SURFACES.
 SURFACES = "table desk counter shelf cabinet dresser nightstand sofa couch bed bench"
 # Names, and words before a noun, of which a part would mean something else alone.
-PHRASAL_THINGS = "emergency_stop_button e_stop_button lazy_susan lost_and_found post_it post_it_note"
+PHRASAL_THINGS = "emergency_stop_button e_stop_button lazy_susan lost_and_found post_it post_it_note power_plug"
 PHRASAL_PURPOSES = """
     all_in_one anti_static built_in clip_on drop_in drop_off dry_erase dry_wipe first_aid flip_top
     fold_out fold_up free_standing hi_fi lost_and_found no_parking noise_canceling noise_cancelling non_slip
