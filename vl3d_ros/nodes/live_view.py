@@ -57,7 +57,11 @@ class LiveScene:
         return answer_of(text, self._client.ask(text, history=history))
 
     def follow(self, text: str, should_stop: Callable[[], bool]) -> str:
-        timer = self._client.node.create_timer(_STOP_PERIOD, lambda: should_stop() and self._client.cancel())
+        def watch() -> None:
+            if should_stop():
+                self._client.cancel()
+
+        timer = self._client.node.create_timer(_STOP_PERIOD, watch)
         try:
             with progress.Task(f"Driving: {text}"):
                 return describe(self._client.follow(text).status)

@@ -96,7 +96,7 @@ class App:
         self._work, self._card, self._summary = gui.add_html(""), gui.add_html(""), gui.add_html("")
 
         self._chooser = gui.add_dropdown("Object", [_NO_OBJECT])
-        self._chooser.on_update(lambda event: event.client and later(partial(self._choose, self._chooser.value)))
+        self._chooser.on_update(lambda _: later(partial(self._choose, self._chooser.value)))
         gui.add_button("Show the whole room", color="gray").on_click(lambda _: later(self._show_room))
         options = gui.add_checkbox("Cut away walls", True), gui.add_checkbox("All objects", True)
         for option in options:
@@ -161,7 +161,7 @@ class App:
         self._history.append(Turn(text, reply.answer if isinstance(reply, Answer) else ""))
         photograph = self._backend.photograph(boxes[0].id) if boxes else None
         self._card.content = cards.result(reply, photograph, self._contents.notes if self._contents else (), self._unit)
-        self._chooser.value = _NO_OBJECT
+        self._clear_choice()
         self._stage.focus(boxes)
 
     def _click(self, origin: tuple[float, float, float], direction: tuple[float, float, float]) -> None:
@@ -181,5 +181,9 @@ class App:
                 self._stage.focus([item.candidate], move)
 
     def _show_room(self, move: bool = True) -> None:
-        self._card.content, self._chooser.value = cards.message(HINT), _NO_OBJECT
+        self._card.content = cards.message(HINT)
+        self._clear_choice()
         self._stage.focus((), move)
+
+    def _clear_choice(self) -> None:
+        self._chooser.value = _NO_OBJECT  # type: ignore[misc]  # viser's setter is hidden from type checkers.
