@@ -25,17 +25,20 @@ from vl3d_ros.sensors.point_cloud2 import decode_cloud
 
 
 def test_the_demo(ros, query, tmp_path):
+    """On nodes that leave the photographs unused, which would take a minute."""
     ros.start("scene_node", query)
     ros.start("instruction_node", query)
-    command = [sys.executable, "-m", "vl3d_ros", "demo", "--attach", query]
+    command = [sys.executable, "-m", "vl3d_ros", "demo", "--attach", query, "--sentence", "the sofa"]
     output = subprocess.run(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True, check=True, timeout=300).stdout
-    assert all(f"        {reply}" in output for reply in ("yes\n", "found\n", "sofa (", "planned: ")), output
+    assert all(
+        f"        {reply}" in output for reply in ("found\n", "sofa ", "answered: blue", "planned: ")
+    ), output
     assert len(np.unique(Picture.open(tmp_path / "demo.png"))) > 50
 
 
-def test_the_demo_keeps_away_from_a_real_robot(ros, room, namespace):
+def test_the_demo_keeps_away_from_a_real_robot(ros, namespace):
     ros.publisher(TFMessage, "/tf", subscribers=0)
-    with pytest.raises(Vl3dError, match="publishes /tf"), streaming(room.cloud, namespace):
+    with pytest.raises(Vl3dError, match="publishes /tf"), streaming(None, [], namespace):
         pass
 
 

@@ -1,13 +1,14 @@
-"""A robot that turns on the spot in a given room, and publishes what its camera faces, with TF."""
+"""A simulated robot that publishes what its camera sees, with TF."""
 
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
+from rclpy.node import Node
 from scipy.spatial import cKDTree
 from sensor_msgs.msg import PointCloud2
+from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from vl3d_ros import Cloud
@@ -32,32 +33,52 @@ def open_floor(room: Cloud) -> tuple[float, float]:
     return float(x), float(y)
 
 
-class SimulatedCamera:
-    """`room` is a scan, so it holds only surfaces that can be seen, and all those in view are sent."""
+class CameraRig:
+    """A robot that can be put anywhere on the floor, with a camera on it."""
 
-    def __init__(self, node: Any, room: Cloud, topic: str = "points") -> None:
-        self.room = room
-        self.position = open_floor(room)
+    def __init__(self, node: Node, topic: str = "points") -> None:
         self.clouds = node.create_publisher(PointCloud2, topic, 1)
         self._clock = node.get_clock()
         self._tf = node.create_publisher(TFMessage, "/tf", 100)
         self._static = node.create_publisher(TFMessage, "/tf_static", LATCHED)
         self._static.publish(TFMessage(transforms=[transform_message(header("base_link", 0), FRAME, MOUNT)]))
 
-    def view(self, heading: float) -> Cloud:
-        """In the camera's optical frame."""
-        seen = self.room.transformed(np.linalg.inv(floor_pose(*self.position, heading) @ MOUNT))
-        return seen.select((np.abs(seen.xyz[:, :2]) < seen.xyz[:, 2:] * np.tan(HALF_VIEW)).all(1))
+    @staticmethod
+    def optical_pose(x: float, y: float, heading: float) -> np.ndarray:
+        return floor_pose(x, y, heading) @ MOUNT
 
-    def turn(self, heading: float) -> Any:
+    def move(self, x: float, y: float, heading: float) -> Header:
         """Publish the robot's pose, and return the header of a frame that is taken now."""
         stamp = self._clock.now().nanoseconds
         transforms = [
             transform_message(header("map", stamp), "odom", np.eye(4)),
-            transform_message(header("odom", stamp), "base_link", floor_pose(*self.position, heading)),
+            transform_message(header("odom", stamp), "base_link", floor_pose(x, y, heading)),
         ]
         self._tf.publish(TFMessage(transforms=transforms))
         return header(FRAME, stamp)
 
+    def send(self, view: Cloud, x: float, y: float, heading: float) -> Header:
+        """Publish a view in the optical frame, from this place."""
+        stamped = self.move(x, y, heading)
+        self.clouds.publish(cloud_message(view, stamped))
+        return stamped
+
+
+class SimulatedCamera(CameraRig):
+    """It turns on the spot. `room` is a scan, so it holds only surfaces that can be seen, and all in view are sent."""
+
+    def __init__(self, node: Node, room: Cloud, topic: str = "points") -> None:
+        super().__init__(node, topic)
+        self.room = room
+        self.position = open_floor(room)
+
+    def view(self, heading: float) -> Cloud:
+        """In the camera's optical frame."""
+        seen = self.room.transformed(np.linalg.inv(self.optical_pose(*self.position, heading)))
+        return seen.select((np.abs(seen.xyz[:, :2]) < seen.xyz[:, 2:] * np.tan(HALF_VIEW)).all(1))
+
+    def turn(self, heading: float) -> Header:
+        return self.move(*self.position, heading)
+
     def publish(self, heading: float) -> None:
-        self.clouds.publish(cloud_message(self.view(heading), self.turn(heading)))
+        self.send(self.view(heading), *self.position, heading)
