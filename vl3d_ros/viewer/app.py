@@ -7,7 +7,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 
 import viser
@@ -138,7 +138,8 @@ class App:
 
     def _refresh(self) -> None:
         try:
-            contents = self._backend.refresh()
+            with nullcontext() if self._contents else progress.Task("Waiting for the scene"):
+                contents = self._backend.refresh()
         except Vl3dError as error:  # What was drawn may no longer be true.
             self._contents, self._summary.content = None, cards.problem(f"Waiting for the scene: {error}")
             self._stage.clear()
