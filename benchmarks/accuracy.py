@@ -13,7 +13,6 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -23,14 +22,15 @@ from vl3d_ros.evaluation.answer_metrics import normalised_match
 from vl3d_ros.evaluation.grounding_metrics import best_iou
 from vl3d_ros.geometry.operators import reference_operators
 from vl3d_ros.models import checkpoint
-from vl3d_ros.models.text import Request
+from vl3d_ros.perception.detector_source import Detector
 from vl3d_ros.perception.scene import Scene
 from vl3d_training.synth.rooms import generate_room
 from vl3d_training.synth.writing import open_library, with_texts
 
 FIRST_SEED = 500_000  # No recipe trains on these.
-SWITCHES: dict[str, dict[str, dict[str, Any]]] = {
+SWITCHES: dict[str, dict[str, dict[str, object]]] = {
     "grounder": {
+        "the reader": {"with_reader": False},
         "DBA": {"dba": False},
         "LCOM": {"lcom": False},
         "ViP-LLM": {"vip_llm": None},
@@ -38,6 +38,7 @@ SWITCHES: dict[str, dict[str, dict[str, Any]]] = {
         "LLM-HQS": {"vip_llm": None, "lsgk": False},
     },
     "answerer": {
+        "the reader": {"with_reader": False},
         "query fusion": {"query_fusion": False},
         "colour": {"colour": False},
         "classes": {"classes": False},
@@ -74,7 +75,8 @@ def generated_rooms(count: int, texts: int, shapes: tuple[str, ...]) -> Iterator
 
 def real_rooms(folder: Path) -> Iterator[tuple[Cloud, list[Case]]]:
     rooms = defaultdict(list)
-    for row in map(json.loads, (folder / "cases.jsonl").read_text().splitlines()):
+    rows = map(json.loads, (folder / "cases.jsonl").read_text().splitlines())
+    for row in (row for row in rows if "boxes" in row or "answers" in row):
         boxes, answers = tuple(Box.of(b[:3], b[3:]) for b in row.get("boxes", ())), tuple(row.get("answers", ()))
         total = ("all",) if answers else ("present",) if boxes else ()
         rooms[row["room"]].append(Case((*total, row["set"]), row["text"], boxes, answers))
@@ -104,27 +106,25 @@ def right(box: Box, case: Case) -> bool:
     return best_iou(box, case.boxes) >= 0.25
 
 
-def calibration(engine: Engine, rooms: list[tuple[Scene, list[Case]]]) -> None:
-    """The expected calibration error, in ten bins, of the three chances that decide a status."""
-    rows = defaultdict(list)
+def statuses(engine: Engine, rooms: list[tuple[Scene, list[Case]]]) -> None:
+    """How often the first candidate is right under each status, and the calibration error of its score in ten bins."""
+    hits, rated = defaultdict(list), []
     for scene, cases in rooms:
         for case in (case for case in cases if not case.answers):
-            ranking = engine.grounder.rank(scene, Request.of(case.text, scene.in_room(case.viewer), case.history))[0]
-            boxes = scene.frame.to_caller(ranking.boxes)
-            covered = sum(any(box.iou(truth) >= 0.25 for box in boxes) for truth in case.boxes)
-            rows["found"].append((ranking.found, covered > 0))
-            rows["several"].append((ranking.several, covered > 1))
-            rows["top score"].append((ranking.scores[0], right(boxes[0], case)))
-    for name, pairs in rows.items():
-        chance, outcome = np.array(pairs, float).T
-        error = np.abs(np.bincount(np.minimum(chance * 10, 9).astype(int), chance - outcome)).sum() / len(pairs)
-        print(f"calibration error of {name}: {error:.3f} over {len(pairs)} sentences")
+            result = engine.ground(scene, case.text, case.viewer, case.history)
+            for best in result.candidates[:1]:
+                hits[result.status.value].append(right(best.box, case))
+                rated.append((best.score, right(best.box, case)))
+    chance, outcome = np.array(rated, float).T
+    error = np.abs(np.bincount(np.minimum(chance * 10, 9).astype(int), chance - outcome)).sum() / len(rated)
+    print(", ".join(f"{status} {sum(own)}/{len(own)} right" for status, own in hits.items()))
+    print(f"calibration error of the top score: {error:.3f} over {len(rated)} sentences")
 
 
 def ablate(
     engine: Engine, stored: dict[str, checkpoint.Checkpoint], role: str, rooms: list[tuple[Scene, list[Case]]]
 ) -> None:
-    def reduced(detector: Any, changes: dict[str, Any]) -> Engine:
+    def reduced(detector: Detector, changes: dict[str, object]) -> Engine:
         model = stored[role].build(replace(stored[role].config, **changes))
         return Engine.of_models(detector, *((model, None) if role == "grounder" else (None, model)), engine.device)
 
@@ -164,7 +164,7 @@ def report(args: argparse.Namespace) -> None:
             swapped = [(scene, cases) for (scene, _), (_, cases) in zip(rooms[1:] + rooms[:1], rooms, strict=True)]
             score(engine, role, swapped, "given the wrong room")
         else:
-            calibration(engine, rooms)
+            statuses(engine, rooms)
         if not args.no_ablations:
             ablate(engine, stored, role, rooms)
 

@@ -16,6 +16,7 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+from vl3d_ros import files
 from vl3d_ros.language.scene_graph import parse
 from vl3d_training.language import prevalence, vocabulary
 from vl3d_training.language.ask_inventory import noun_to_check
@@ -38,7 +39,7 @@ def write_prevalence(layouts: list[Layout]) -> None:
     nouns = sorted({*vocabulary.WORDS, *(kind for layout in layouts for kind in layout.by_kind)})
     shares = {noun: sum(noun in layout.members for layout in layouts) / len(layouts) for noun in nouns}
     rows = "".join(f'    "{noun}": {share:.3f},\n' for noun, share in shares.items() if share)
-    Path(prevalence.__file__).write_text(f'"""{prevalence.__doc__}"""\n\nPREVALENCE = {{\n{rows}}}\n')
+    files.write_text(Path(prevalence.__file__), f'"""{prevalence.__doc__}"""\n\nPREVALENCE = {{\n{rows}}}\n')
 
 
 def report_mix(rooms: list[Room]) -> None:

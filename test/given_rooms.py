@@ -1,5 +1,7 @@
 """Rooms of given objects, so that a test of language does not rest on the detector."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from vl3d_ros import Box, Cloud, GivenObject
@@ -36,3 +38,27 @@ def shell(width=6.0, depth=6.0):
 
 def scene_of(engine, objects, width=6.0, depth=6.0):
     return engine.perceive(shell(width, depth), objects=list(objects))
+
+
+def floor_of(engine, copies):
+    """Copies of the study in two rows."""
+    objects = [
+        replace(item, box=Box.of(np.add(item.box.center, (6 * (copy // 2), 6 * (copy % 2), 0)), item.box.size))
+        for copy in range(copies)
+        for item in STUDY
+    ]
+    return scene_of(engine, objects, 3.0 * copies, 12.0)
+
+
+class PaintedLooks:
+    """Photographs in which the objects with each label show just the phrases listed for it."""
+
+    def __init__(self, shown):
+        self.shown = shown
+
+    def match(self, scene, phrase):
+        return np.array([0.9 if phrase in self.shown.get(item.label, ()) else 0.01 for item in scene.tensors.objects])
+
+    def choose(self, scene, phrases):
+        shares = np.stack([self.match(scene, phrase) for phrase in phrases], 1)
+        return shares / shares.sum(1, keepdims=True)

@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from given_rooms import STUDY, scene_of, thing
+from given_rooms import STUDY, PaintedLooks, scene_of, thing
 
 from vl3d_ros import Status, Turn
 from vl3d_ros.models import checkpoint
@@ -46,6 +46,31 @@ def test_a_sentence_that_names_its_target_grounds_as_it_would_alone(engine, stud
 def test_any_label_is_found(engine, label, text):
     result = engine.ground(scene_of(engine, [*STUDY, thing(label, 3, 3, (0.6, 0.6, 1.1))]), text)
     assert (result.status, result.candidates[0].label) == (Status.FOUND, label)
+
+
+def test_photographs_find_what_has_an_unrelated_label_and_serve_for_anchors(engine):
+    small = [
+        thing(label, x, 5.5, (0.08, 0.08, 0.1), bottom=0.75) for label, x in (("jar", 2.4), ("can", 3.6), ("toy", 2.6))
+    ]
+    scene = scene_of(engine, [*STUDY, *small])
+    looks = PaintedLooks({"jar": ["beaker"], "can": ["beaker", "striped beaker"], "toy": ["multimeter"]})
+    grounder = LibaGrounder(engine.grounder.model, engine.device, looks)
+    for text, x in (("the beaker closest to the multimeter", 2.4), ("the striped beaker", 3.6)):
+        result = grounder.ground(scene, text, None, ())
+        assert (result.status, result.candidates[0].label) == (Status.FOUND, "beaker")
+        assert result.candidates[0].box.center[0] == pytest.approx(x)
+    assert grounder.ground(scene, "the beaker", None, ()).status is Status.AMBIGUOUS
+    assert grounder.ground(scene, "the pipette", None, ()).status is Status.NOT_FOUND
+
+
+def test_a_missing_anchor_is_not_passed_over(engine, study):
+    assert engine.ground(study, "go to the chair next to the piano").status is Status.NOT_FOUND
+
+
+@pytest.mark.parametrize("role", ["grounder", "answerer"])
+def test_a_model_of_the_first_release_opens_whole(tmp_path, role):
+    stored, starter = as_stored_by_the_first_release(role, tmp_path / role, ["chair"]), checkpoint.find(None)[role]
+    assert stored.config == starter.config and stored.tensors().keys() == checkpoint.own_tensors(stored.build()).keys()
 
 
 def as_stored_by_the_first_release(role, folder, nouns):

@@ -15,8 +15,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vl3d_ros import Box, Cloud
+from vl3d_ros import Box, Cloud, Viewer
 from vl3d_ros.language.colours import NEIGHBOURS, colour_name
+from vl3d_ros.language.intents import Asked
 from vl3d_ros.language.scene_graph import parse
 from vl3d_training.kinds import KINDS, UNKNOWN
 from vl3d_training.language import nouns, vocabulary
@@ -74,7 +75,7 @@ def references(rooms):
 
 @pytest.fixture(scope="module")
 def questions(rooms):
-    return sample(generate_questions, rooms, 400)
+    return sample(generate_questions, rooms, 1600)
 
 
 def tagged(pairs, tag):
@@ -258,18 +259,20 @@ def test_answers_are_canonical(questions):
     for _, question in questions:
         answer = question.answers[0]
         assert answer == answer.lower().strip() and 0 < len(answer.split()) <= 24
-        assert bool(question.evidence) or answer in ("no", "zero", "nothing") or "room" in question.tags[0], question
+        needs_no_object = answer in ("no", "zero", "even", "nothing", "not found", "unknown")
+        assert bool(question.evidence) or needs_no_object or "room" in question.tags[0], question
         assert not question.evidence or answer not in ("no", "zero", "nothing")
     existence = Counter(question.answers[0] for _, question in tagged(questions, "exists"))
     assert 0.35 < existence["yes"] / existence.total() < 0.65
 
 
-def test_situated_directions_follow_the_viewer(questions):
+def test_situated_directions_follow_the_words_or_else_the_viewer(questions):
     checked = 0
     for room, question in tagged(questions, "situated"):
         turn = {"forward": 0, "left": 90, "backward": 180, "right": -90}.get(question.answers[0])
-        if question.viewer and turn is not None:
-            (x, y, _), (dx, dy, _) = question.viewer.position, question.viewer.forward
+        if question.intent.asked is Asked.WAY:
+            viewer = Viewer.at(*question.intent.pose) if question.intent.pose else question.viewer
+            (x, y, _), (dx, dy, _) = viewer.position, viewer.forward
             centre = room.objects[question.evidence[0]].box.center
             bearing = math.atan2(centre[1] - y, centre[0] - x) - math.atan2(dy, dx)
             assert math.cos(bearing - math.radians(turn)) > math.cos(math.pi / 4), question
@@ -287,7 +290,7 @@ def test_an_empty_room_holds_nothing():
     references, questions = generate_references(room, rng, 50), generate_questions(room, rng, 50)
     assert len(references) == len(questions) == 50
     assert not any(reference.targets for reference in references)
-    assert {q.answers[0] for q in questions} <= {"no", "zero", "nothing", "a room with no furniture"}
+    assert {q.answers[0] for q in questions} <= {"no", "zero", "even", "nothing", "a room with no furniture"}
 
 
 LABELS = st.sampled_from([*KINDS, "wall", "kitchen_cabinets", "Couch", "lathe", "roll of tape", "a|(b) {c}", ""])

@@ -7,6 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from vl3d_ros import Box, Cloud, Turn, Viewer
+from vl3d_ros.language.intents import Asked
+
+Pose = tuple[float, float, float]  # x, y and yaw.
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,8 @@ class Reference:
     """A sentence and the objects, by index, that it means: none if it is not there, several if plural or ambiguous.
 
     `anchors` are the other objects that it mentions, and `peers` all objects of the kind that it names, targets
-    included. `tags` name the subsets that it is scored in, such as "view_dependent".
+    included. `tags` name the subsets that it is scored in, such as "view_dependent". `pose` is where its own words put
+    the listener, if they do.
     """
 
     text: str
@@ -43,6 +47,21 @@ class Reference:
     viewer: Viewer | None = None
     history: tuple[Turn, ...] = ()
     tags: tuple[str, ...] = ()
+    pose: Pose | None = None
+
+
+@dataclass(frozen=True)
+class Intent:
+    """What a generated question asks for, of which objects, and from where if its words say.
+
+    `anchor` is the second object of a distance or a side. With `is_absent`, it is about something that is not there.
+    """
+
+    asked: Asked
+    focus: tuple[int, ...]
+    anchor: int | None = None
+    pose: Pose | None = None
+    is_absent: bool = False
 
 
 @dataclass(frozen=True)
@@ -55,6 +74,7 @@ class Question:
     viewer: Viewer | None = None
     history: tuple[Turn, ...] = ()
     tags: tuple[str, ...] = ()
+    intent: Intent | None = None
 
 
 @dataclass(frozen=True, eq=False)

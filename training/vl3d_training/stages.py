@@ -18,10 +18,17 @@ from vl3d_training.tasks.answering import Answering
 from vl3d_training.tasks.detecting import Detecting
 from vl3d_training.tasks.grounding import Grounding
 from vl3d_training.tasks.naming import Naming
+from vl3d_training.tasks.pointing import Pointing
 from vl3d_training.tasks.second_look import SecondLooking
 from vl3d_training.tasks.segmenting import Segmenting
 
-TASKS: dict[str, Any] = {"detector": Detecting, "grounder": Grounding, "answerer": Answering, "names": Naming}
+TASKS: dict[str, Any] = {
+    "detector": Detecting,
+    "grounder": Grounding,
+    "answerer": Answering,
+    "names": Naming,
+    "reader": Pointing,
+}
 
 
 @dataclass(frozen=True)
@@ -76,6 +83,8 @@ def build_task(recipe: Recipe, name: str) -> Assignment:
     model = ARCHITECTURES[architecture][2](_config(name, stage, architecture, inherited))
     if init:
         _start_from(model, init)
+    if stage.task == "reader":
+        return Assignment(Pointing(model, stage.texts), weights, None)
     if stage.task == "names":
         return Assignment(Naming(model), weights, None)
     if detector is None:

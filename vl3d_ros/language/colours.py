@@ -39,12 +39,12 @@ def colour_name(rgb: Sequence[float]) -> str:
     hue *= 360
     warm = hue < 65 or hue > 345
     # Dark surfaces need more saturation to show a hue, since noise alone gives them some.
-    if value < 0.12 or (value < 0.25 and saturation < 0.36):
+    if value < 0.06 or (value < 0.12 and saturation < 0.5) or (value < 0.25 and saturation < 0.36):
         return "black"
     if saturation < (0.13 if value > 0.45 and not warm else 0.19):
         return "white" if value > 0.59 else "grey" if value > 0.29 else "black"
     if hue < 12 or hue > 335:
-        if saturation < 0.45:
+        if saturation < 0.4:
             return "pink" if value > 0.55 else "brown"
         return "red" if value > 0.28 else "brown"
     if hue < 68:

@@ -22,7 +22,7 @@ class NounPhrase:
     """`head` spans the `noun`, and `span` the noun with its attributes. `tag` is the class of its last word.
 
     `looks` is what a photograph could confirm: "green bottles" of "the two nearest green bottles". `described` is
-    that with the words that go on to describe it, if any do.
+    that with the words that go on to describe it, if any do. A phrase `is_determined` by a word such as "the" or "my".
     """
 
     noun: str
@@ -32,6 +32,7 @@ class NounPhrase:
     role: Role
     looks: str
     described: str | None
+    is_determined: bool
 
     @property
     def is_named(self) -> bool:
@@ -45,7 +46,7 @@ def noun_phrases(text: str, graph: SceneGraph) -> tuple[NounPhrase, ...]:
     found = [_phrase(text, tokens, mention) for mention in find_mentions(tokens)]
     by_head = {phrase.head: phrase for phrase in found}
     nodes = [
-        by_head.pop(node.head, None) or NounPhrase("", (0, 0), (0, 0), Tag.FILLER, Role.SUBJECT, "", None)
+        by_head.pop(node.head, None) or NounPhrase("", (0, 0), (0, 0), Tag.FILLER, Role.SUBJECT, "", None, False)
         for node in graph.nodes
     ]
     return (*nodes, *by_head.values())
@@ -60,7 +61,9 @@ def _phrase(text: str, tokens: list[Token], mention: Mention) -> NounPhrase:
         clause = next((following[:i] for i, t in enumerate(following) if t.tag in (Tag.STOP, Tag.COMMA)), following)
         described = looks + text[end : clause[-1].end]
     span = tokens[mention.first].start, end
-    return NounPhrase(text[start:end], (start, end), span, mention.tag, mention.role, looks, described)
+    return NounPhrase(
+        text[start:end], (start, end), span, mention.tag, mention.role, looks, described, mention.determined
+    )
 
 
 def _can_be_seen(token: Token) -> bool:

@@ -73,7 +73,7 @@ _CLASSES = {
         double twin queen king same similar identical different other only lone correct main whole entire first
         second third fourth fifth last 1st 2nd 3rd 4th 5th two three four five six seven eight nine ten several many
         few multiple more most less least very much extra l u fluffy sturdy regular normal standard ordinary simple
-        fancy outer inner central multi common typical visible available cute electric""",
+        fancy outer inner central multi common typical visible available cute electric immediate""",
     Tag.DETERMINER: "the a an another some any each every all both my your our his her their no teh th hte thee",
     Tag.PRONOUN: "it its it's this that's these those they they're them itself there there's theres here",
     Tag.PERSON: "you you're youre i i'm we we're me us myself yourself he she someone people u're you'll you'd i'd",

@@ -25,6 +25,8 @@ from vl3d_ros.models.mask3d.config import Mask3DConfig
 from vl3d_ros.models.mask3d.mask3d import Mask3D
 from vl3d_ros.models.migration import migrated
 from vl3d_ros.models.names import NameMatcher, NamesConfig
+from vl3d_ros.models.reader.config import ReaderConfig
+from vl3d_ros.models.reader.reader import Reader
 from vl3d_ros.schema import from_dict
 
 FORMAT_VERSION = 2
@@ -33,11 +35,12 @@ CONFIG, WEIGHTS = "config.json", "model.safetensors"
 SECOND_LOOK, SECOND_LOOK_WEIGHTS = "second_look.", "second_look.safetensors"
 STARTER = Path(__file__).resolve().parents[1] / "weights"
 ROLES = ("detector", "grounder", "answerer")
-SHARED_ROLES = ("names",)  # The grounder and the answerer both use these.
+SHARED_ROLES = ("names", "reader")  # The grounder and the answerer both use these.
 ARCHITECTURES: dict[str, tuple[str, type[Any], type[Any]]] = {
     "3detr": ("detector", DetectorConfig, ThreeDETR),
     "mask3d": ("detector", Mask3DConfig, Mask3D),
     "names": ("names", NamesConfig, NameMatcher),
+    "reader": ("reader", ReaderConfig, Reader),
     "liba": ("grounder", LibaConfig, LIBA),
     "3ur-llm": ("answerer", AnswererConfig, ThreeURLLM),
 }

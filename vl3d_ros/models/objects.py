@@ -95,10 +95,10 @@ def place_features(boxes: Tensor, extent: Tensor, viewer: Tensor) -> Tensor:
     middle, half = extent.mean(1, keepdim=True), extent.diff(dim=1) / 2 + 0.1
     to_walls = torch.minimum(low[..., :2] - extent[:, :1], extent[:, 1:] - high[..., :2]).clamp(0, 3)
     inward = ((xy - middle) / half).clamp(-1.5, 1.5)
-    ahead, left = _along(xy - viewer[:, None, :2], viewer[:, None, 2:4])
+    ahead, left = along(xy - viewer[:, None, :2], viewer[:, None, 2:4])
     away, seen = torch.hypot(ahead, left) + 0.05, viewer[:, None, 4].expand_as(ahead)
     sight = seen[..., None] * torch.stack(
-        [ahead / away, left / away, _squash(ahead), _squash(left), _squash(away), seen], -1
+        [ahead / away, left / away, squash(ahead), squash(left), squash(away), seen], -1
     )
     shape = [*size[..., :2].log().aminmax(dim=-1), size[..., 2].log(), volume(size).log() / 3 + 1, size[..., 2] * 2]
     place = [low[..., 2] * 2, high[..., 2] * 2 - 2, *(-3 * to_walls).exp().aminmax(dim=-1), *to_walls.aminmax(dim=-1)]
@@ -116,12 +116,12 @@ def pair_features(boxes: Tensor, extent: Tensor, viewer: Tensor) -> Tensor:
     resting = over * (-8 * (low[:, :, None] - high[:, None]).abs()).exp()
     seen = viewer[:, None, 4:]
     from_eye = boxes[..., :2] - torch.where(seen > 0, viewer[:, None, :2], extent.mean(1, keepdim=True))
-    beyond, beside = _along(offset[..., :2], functional.normalize(from_eye, dim=-1)[:, None])
-    ahead, left = _along(offset[..., :2], viewer[:, None, None, 2:4])
+    beyond, beside = along(offset[..., :2], functional.normalize(from_eye, dim=-1)[:, None])
+    ahead, left = along(offset[..., :2], viewer[:, None, None, 2:4])
     bulk, reach = volume(boxes[..., 3:] + 0.01).log(), from_eye.norm(dim=-1)
     features = [
-        *(_squash(distance), (distance + 0.1).log(), 2 * (-distance).exp(), 2 * (-50 * offset.abs().sum(-1)).exp()),
-        *(2 * (-6 * gap).exp(), 2 * (-1.5 * gap).exp(), _squash(gap)),
+        *(squash(distance), (distance + 0.1).log(), 2 * (-distance).exp(), 2 * (-50 * offset.abs().sum(-1)).exp()),
+        *(2 * (-6 * gap).exp(), 2 * (-1.5 * gap).exp(), squash(gap)),
         *(2 * over, 2 * over.mT, 2 * resting, 2 * resting.mT, 2 * over.maximum(over.mT) * (5 * offset[..., 2]).tanh()),
         *((2 * beyond).tanh(), (2 * beside).tanh(), beside / (distance + 0.1), beyond / (distance + 0.1)),
         *((2 * ahead).tanh(), (2 * left).tanh(), *(offset[..., :2] / (distance[..., None] + 0.1)).unbind(-1)),
@@ -130,13 +130,13 @@ def pair_features(boxes: Tensor, extent: Tensor, viewer: Tensor) -> Tensor:
     return torch.stack(features, -1)
 
 
-def _along(offset: Tensor, direction: Tensor) -> tuple[Tensor, Tensor]:
+def along(offset: Tensor, direction: Tensor) -> tuple[Tensor, Tensor]:
     """The parts of an offset that lie along a direction, and to its left."""
     (x, y), (cos, sin) = offset.unbind(-1), direction.unbind(-1)
     return x * cos + y * sin, y * cos - x * sin
 
 
-def _squash(metres: Tensor) -> Tensor:
+def squash(metres: Tensor) -> Tensor:
     """Linear within a room, and logarithmic across a building."""
     return 2 * (metres / 3).asinh()
 

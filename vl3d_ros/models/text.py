@@ -92,13 +92,17 @@ class Utterances:
         tokenizer: PreTrainedTokenizerBase, requests: Sequence[Request], limit: int, pad_to: int = PAD_TO
     ) -> Utterances:
         tokens = tokenise(tokenizer, [request.text for request in requests], limit, pad_to=pad_to)
-        viewers = np.zeros((len(requests), 5), np.float32)
-        for row, request in zip(viewers, requests, strict=True):
-            if viewer := request.viewer:
-                heading = math.atan2(viewer.forward[1], viewer.forward[0])
-                row[:] = *viewer.position[:2], math.cos(heading), math.sin(heading), 1
         nouns = tokens.within([[phrase.head for phrase in request.phrases] for request in requests], MOST_PHRASES)
-        return Utterances(tokens, nouns, torch.from_numpy(viewers))
+        return Utterances(tokens, nouns, viewer_rows([request.viewer for request in requests]))
+
+
+def viewer_rows(viewers: Sequence[Viewer | None]) -> Tensor:
+    rows = np.zeros((len(viewers), 5), np.float32)
+    for row, viewer in zip(rows, viewers, strict=True):
+        if viewer:
+            heading = math.atan2(viewer.forward[1], viewer.forward[0])
+            row[:] = *viewer.position[:2], math.cos(heading), math.sin(heading), 1
+    return torch.from_numpy(rows)
 
 
 def masked_mean(values: Tensor, mask: Tensor) -> Tensor:

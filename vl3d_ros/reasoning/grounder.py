@@ -1,15 +1,16 @@
-"""LIBA as the engine's grounder."""
+"""LIBA and the reader as the engine's grounder."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import lru_cache
 
+import numpy as np
 import torch
+from scipy.special import log_softmax, logit, softmax
+from torch import Tensor
 
 from vl3d_ros.geometry.sampling import Points
-from vl3d_ros.language.words import Tag
 from vl3d_ros.models.device import quick_dtype
 from vl3d_ros.models.graphs import Graphed, map_tensors
 from vl3d_ros.models.inference import for_inference, inference, is_small, one_thread
@@ -17,71 +18,102 @@ from vl3d_ros.models.liba.liba import LIBA
 from vl3d_ros.models.liba.ranking import Ranking, rank
 from vl3d_ros.models.text import Request
 from vl3d_ros.perception.room import bucketed
-from vl3d_ros.perception.scene import SURE_SCORE, Scene
+from vl3d_ros.perception.scene import Scene
 from vl3d_ros.reasoning.inputs import foremost_rows, labelled
 from vl3d_ros.reasoning.interfaces import Looks
-from vl3d_ros.reasoning.matching import MATCHED, Matches, PhraseMatcher
-from vl3d_ros.reasoning.shared import starter_names
+from vl3d_ros.reasoning.reading import Reading, SceneReader, SharedModels, distinct
 from vl3d_ros.requests import Turn, Viewer
 from vl3d_ros.results import Candidate, Grounding, Status
 
 LISTED_CANDIDATES = 5
-MOST_QUERIES = 128
+MOST_QUERIES = 64  # LIBA ranks this many objects beside the reader. Alone, it ranks all.
+LIBA_WEIGHT, READER_WEIGHT = 0.5, 0.5  # Of their log chances.
+ELIGIBLE_BONUS = 2.0  # The same, for a sure box of the kind that was named.
+CLEAR_SHARE = 0.6  # With a smaller share of the chance than this, the best object has rivals.
+RIVAL_SHARE = 0.15  # Of the best object's chance.
+LEAST_FIT = 0.2  # With a smaller chance than this that any object fits, nothing is found.
+FAINTEST = 1e-6
 
 
 class LibaGrounder:
-    def __init__(self, model: LIBA, device: torch.device, looks: Looks | None = None) -> None:
+    def __init__(
+        self, model: LIBA, device: torch.device, looks: Looks | None = None, shared: SharedModels | None = None
+    ) -> None:
         self.device, self.dtype = device, quick_dtype(device)
-        self._match = PhraseMatcher(starter_names(device), looks)
-        self._objects_are_queries = model.config.boxes == "queries"
         self.model = for_inference(model, device, self.dtype)
+        self.read = SceneReader(device, looks, shared)
         self._small = device.type == "cpu" and is_small(model)
         self._embed_labels = lru_cache(8)(model.embed_labels)
         self._pyramid = Graphed(model.pointnet)
-        self._rank = Graphed(
-            lambda scene, objects, text: rank(model(scene, objects, text), objects, self._objects_are_queries)[0]
-        )
+        self._keeps_boxes = keeps_boxes = model.config.boxes == "queries"
+        self._rank = Graphed(lambda scene, objects, text: rank(model(scene, objects, text), objects, keeps_boxes)[0])
 
     def ground(self, scene: Scene, text: str, viewer: Viewer | None, history: Sequence[Turn]) -> Grounding:
-        request = Request.of(text, scene.in_room(viewer), history)
-        ranking, matches = self.rank(scene, request)
-        status, count = ranking.decide()
-        target, match = request.phrases[0], matches.chances[:, 0].tolist()
-        boxes = scene.frame.to_caller(ranking.boxes[: max(count, LISTED_CANDIDATES)])
-        candidates, is_sure = [], []
-        for box, score, row in zip(boxes, ranking.scores.tolist(), ranking.slots.tolist(), strict=False):
-            if row < 0:
-                candidates.append(Candidate(box, score, "object", -1))
-                is_sure.append(not self._objects_are_queries)
-                continue
-            item = scene.tensors.objects[row]
-            shown_as_asked = target.is_named and match[row] > MATCHED >= matches.by_name[row, 0]
-            label = target.noun if shown_as_asked else item.label
-            candidates.append(Candidate(item.box if self._objects_are_queries else box, score, label, item.id))
-            names_no_kind = target.tag in (Tag.GENERIC, Tag.ONE) or request.own_length < len(request.text)
-            is_sure.append(
-                item.score >= SURE_SCORE and (match[row] > MATCHED or (names_no_kind and not target.is_named))
-            )
-        if count and not is_sure[0]:
-            status, count = Status.NOT_FOUND, 0
-        elif status is Status.AMBIGUOUS and not any(is_sure[1:count]):
-            status, count = Status.FOUND, 1
-        return Grounding(text, status, tuple(candidates), count, matches.notes)
+        reading = self.read(scene, Request.of(text, scene.in_room(viewer), history), is_question=False)
+        ranking = self.rank(scene, reading.request, reading.matches.chances)
+        decide = _decide_together if self.model.config.with_reader and self._keeps_boxes else self._decide_alone
+        status, candidates, count = decide(scene, reading, ranking)
+        missing = reading.missing
+        notes = (f'nothing matches "{missing.noun}"',) if missing and missing is not reading.focus else ()
+        return Grounding(text, status, tuple(candidates), count, reading.matches.notes + notes)
 
-    def rank(self, scene: Scene, request: Request) -> tuple[Ranking, Matches]:
-        """The model's own scores in the room's frame."""
+    def rank(self, scene: Scene, request: Request, match: Tensor) -> Ranking:
+        """LIBA's own scores. Its boxes are in the room's frame, and its slots are rows of the map."""
         points, view = scene.surveyed.points, scene.tensors
         with inference(self.device, self.dtype):
             pyramid = scene.memo(self, lambda: self._pyramid(Points(bucketed(points.xyz), bucketed(points.colour))))
+            rows = foremost_rows(view, match, MOST_QUERIES if self.model.config.with_reader else len(match))
+            objects = labelled(view, self._embed_labels(view.labels), match, rows)
             sentences = map_tensors(lambda tensor: tensor.to(self.device), self.model.read([request]))
             with one_thread(self._small):
-                matches = self._match(scene, request.phrases)
-                rows = foremost_rows(view, matches.chances, MOST_QUERIES)
-                objects = labelled(view, self._embed_labels(view.labels), matches.chances, rows)
-                ranking = Ranking.of(self._rank(pyramid, objects, sentences))
-        slots = rows.cpu().numpy()[ranking.slots]
-        slots[ranking.slots < 0] = -1
-        if not self.model.config.with_reader:  # Its status head may be untrained, but its scores are not.
-            best, second = [*ranking.scores.tolist(), 0.0, 0.0][:2]
-            ranking = replace(ranking, found=best, several=second, plural=0.0)
-        return replace(ranking, slots=slots), matches
+                return Ranking.of(self._rank(pyramid, objects, sentences), rows.cpu().numpy())
+
+    def _decide_alone(self, scene: Scene, reading: Reading, ranking: Ranking) -> tuple[Status, list[Candidate], int]:
+        """The paper's form ranks by itself. A dataset has no absent targets, so the reader says if one is there."""
+        scores, rows = ranking.scores, ranking.slots
+        is_refused = reading.missing is not None or not len(rows) or scores[0] < LEAST_FIT
+        is_refused = is_refused or rows[0] < 0 or not reading.eligible[rows[0]]
+        count = 0 if is_refused else max(int((scores > min(0.5, scores[0] * 2 / 3)).sum()), 1)
+        candidates = []
+        boxes = scene.frame.to_caller(ranking.boxes[: max(count, LISTED_CANDIDATES)])
+        for box, score, row in zip(boxes, scores.tolist(), rows.tolist(), strict=False):
+            if row < 0:
+                candidates.append(Candidate(box, score, "object", -1))
+                continue
+            item = scene.tensors.objects[row]
+            candidates.append(Candidate(item.box if self._keeps_boxes else box, score, reading.labels[row], item.id))
+        return _status(count, reading), candidates, count
+
+
+def _decide_together(scene: Scene, reading: Reading, ranking: Ranking) -> tuple[Status, list[Candidate], int]:
+    """The two models err in different ways, so the product of their chances ranks better than either."""
+    objects = scene.tensors.objects
+    if not objects:
+        return Status.NOT_FOUND, [], 0
+    by_liba = np.full(len(objects), FAINTEST)
+    by_liba[ranking.slots[ranking.slots >= 0]] = ranking.scores[ranking.slots >= 0]
+    by_liba = log_softmax(logit(by_liba.clip(FAINTEST, 1 - FAINTEST)))
+    combined = LIBA_WEIGHT * by_liba + READER_WEIGHT * reading.rank + ELIGIBLE_BONUS * reading.eligible
+    rows = distinct(
+        scene, np.argsort(-(reading.fit * reading.eligible if reading.is_plural else combined), kind="stable")
+    )
+    eligible = reading.eligible[rows]
+    if reading.is_plural:
+        scores = reading.fit[rows] * np.where(eligible, 1, FAINTEST)
+        count = int((scores > 0.5).sum())
+    else:
+        scores = softmax(combined[rows])
+        is_clear = scores[0] >= CLEAR_SHARE and (reading.several_fit + ranking.several_fit) / 2 < 0.5
+        count = 1 if is_clear else max(int((scores >= RIVAL_SHARE * scores[0]).sum()), min(2, int(eligible.sum())))
+    any_fits = (reading.any_fits + ranking.any_fits) / 2
+    if reading.missing is not None or not eligible[0] or any_fits < LEAST_FIT:
+        scores, count = scores * min(any_fits, LEAST_FIT), 0
+    listed = zip(rows[: max(count, LISTED_CANDIDATES)].tolist(), scores.tolist(), strict=False)
+    candidates = [Candidate(objects[row].box, score, reading.labels[row], objects[row].id) for row, score in listed]
+    return _status(count, reading), candidates, count
+
+
+def _status(count: int, reading: Reading) -> Status:
+    if count == 0:
+        return Status.NOT_FOUND
+    return Status.FOUND if count == 1 or reading.is_plural else Status.AMBIGUOUS

@@ -11,8 +11,9 @@ from torch import Tensor
 
 from vl3d_ros.language.noun_phrases import NounPhrase
 from vl3d_ros.language.words import Tag
+from vl3d_ros.models.inference import inference, one_thread
 from vl3d_ros.models.names import NameMatcher
-from vl3d_ros.objects.observation import DETECTOR, GIVEN
+from vl3d_ros.objects.observation import CAMERA
 from vl3d_ros.perception.scene import Scene
 from vl3d_ros.reasoning.interfaces import Looks
 
@@ -32,43 +33,41 @@ class Matches:
     notes: tuple[str, ...]
 
 
-class PhraseMatcher:
-    def __init__(self, names: NameMatcher, looks: Looks | None) -> None:
-        self.names, self.looks = names, looks
-
-    def __call__(self, scene: Scene, phrases: Sequence[NounPhrase]) -> Matches:
-        view = scene.tensors
-        labels = scene.memo(self.names, lambda: self.names.describe(view.labels))
-        meant = self.names.chances(self.names.describe([phrase.noun for phrase in phrases]), labels)
+def match_phrases(
+    scene: Scene, phrases: Sequence[NounPhrase], names: NameMatcher, looks: Looks | None, dtype: torch.dtype
+) -> Matches:
+    view = scene.tensors
+    with inference(view.scores.device, dtype), one_thread(view.scores.is_cpu):
+        labels = scene.memo(names, lambda: names.describe(view.labels))
+        meant = names.chances(names.describe([phrase.noun for phrase in phrases]), labels)
         # "Thing" and "one" name no kind, whatever an object is labelled.
         has_kind = meant.new_tensor([phrase.is_named or phrase.tag is Tag.SURFACE for phrase in phrases])
-        by_name = (view.names[0, :, None] * meant).sum(-1).clamp(max=1) * has_kind
-        chances = by_name.cpu().numpy().copy()
-        can_be_found = not phrases[0].is_named or not view.objects or bool(meant[0].max() > MATCHED)
-        for column, phrase in enumerate(phrases):
-            if (seen := self._by_looks(scene, phrase)) is not None:
-                can_be_found = True
-                chances[: len(seen), column] = _combined(scene, phrase, chances[: len(seen), column], seen)
-        note = f'"{phrases[0].noun}" is not a known class, and there are no colour photographs to look for it in'
-        return Matches(torch.from_numpy(chances).to(by_name.device), by_name, () if can_be_found else (note,))
+    by_name = (view.names[0] @ (meant.T * has_kind)).clamp(max=1)
+    chances = by_name.cpu().numpy().copy()
+    can_be_found = not phrases[0].is_named or not view.objects or bool(meant[0].max() > MATCHED)
+    for column, phrase in enumerate(phrases):
+        if looks and (seen := _by_looks(scene, phrase, looks)) is not None:
+            can_be_found = True
+            chances[: len(seen), column] = _combined(scene, phrase, chances[: len(seen), column], seen)
+    note = f'"{phrases[0].noun}" is not a known class, and there are no colour photographs to look for it in'
+    return Matches(torch.from_numpy(chances).to(by_name.device), by_name, () if can_be_found else (note,))
 
-    def _by_looks(self, scene: Scene, phrase: NounPhrase) -> np.ndarray | None:
-        if self.looks is None:
-            return None
-        if phrase.is_named:
-            seen = self.looks.match(scene, phrase.looks)
-            if phrase.described:
-                seen = np.maximum(self.looks.match(scene, phrase.described), UNDESCRIBED_SHARE * seen)
-        elif phrase.tag is Tag.GENERIC and (phrase.described or phrase.looks != phrase.noun):
-            seen = self.looks.match(scene, phrase.described or phrase.looks)
-        else:
-            return None
-        return None if np.isnan(seen).all() else seen
+
+def _by_looks(scene: Scene, phrase: NounPhrase, looks: Looks) -> np.ndarray | None:
+    if phrase.is_named:
+        seen = looks.match(scene, phrase.looks)
+        if phrase.described:
+            seen = np.maximum(looks.match(scene, phrase.described), UNDESCRIBED_SHARE * seen)
+    elif phrase.tag is Tag.GENERIC and (phrase.described or phrase.looks != phrase.noun):
+        seen = looks.match(scene, phrase.described or phrase.looks)
+    else:
+        return None
+    return None if np.isnan(seen).all() else seen
 
 
 def _combined(scene: Scene, phrase: NounPhrase, by_name: np.ndarray, seen: np.ndarray) -> np.ndarray:
     """Either names or photographs can show that an object matches."""
-    named_by_others = [not {DETECTOR, GIVEN}.isdisjoint(item.sources) for item in scene.tensors.objects]
+    named_by_others = [item.is_users_own or item.sources != (CAMERA,) for item in scene.tensors.objects]
     trust = np.where(named_by_others, TRUST_IN_OTHER_NAMES, TRUST_IN_CAMERA_NAMES)
     either = 1 - (1 - seen) * (1 - trust * by_name)
     if phrase.looks != phrase.noun or phrase.described:  # Names say nothing of attributes.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from vl3d_ros.language.inflection import tidy
+from vl3d_ros.language.intents import Asked
 from vl3d_training.language import facts, nouns, vocabulary
 from vl3d_training.language import question_phrases as phrases
 from vl3d_training.language.ask_places import whereabouts
@@ -31,14 +32,22 @@ def colour(speaker: Speaker) -> Question | None:
     name = layout.colours[index]
     if name is None:
         about = subject(speaker, index, colour=False) if speaker.chance(0.05) else None
-        return question(speaker.say(phrases.COLOUR, **about.slots), ["unknown"], [index], "colour") if about else None
+        return (
+            question(speaker.say(phrases.COLOUR, **about.slots), ["unknown"], [index], "colour", Asked.COLOUR)
+            if about
+            else None
+        )
     noun = speaker.noun(index)
     peers = layout.members[noun]
     if len(peers) > 1 and all(layout.colours[peer] == name for peer in peers) and speaker.chance(0.6):
         # Where they all match, people do not say which one they mean.
         a, verb = (nouns.plural(noun), "are") if nouns.is_plural(noun) or speaker.chance(0.5) else (noun, "is")
         return question(
-            speaker.say(phrases.COLOUR, a=f"the {a}", **{"is": verb}), colour_answers(name), peers, "colour"
+            speaker.say(phrases.COLOUR, a=f"the {a}", **{"is": verb}),
+            colour_answers(name),
+            peers,
+            "colour",
+            Asked.COLOUR,
         )
     about = subject(speaker, index, colour=False)
     if about is None:
@@ -48,7 +57,7 @@ def colour(speaker: Speaker) -> Question | None:
         rest = Sentence(speaker, about.noun).modifiers(about.facts)[1]
         if not rest.startswith(("with", "that")):
             text = speaker.say(phrases.COLOUR_OF_KIND, noun=about.noun, rest=rest, **about.slots)
-    return question(text, colour_answers(name), [index], "colour")
+    return question(text, colour_answers(name), [index], "colour", Asked.COLOUR)
 
 
 def check_colour(speaker: Speaker) -> Question | None:
@@ -59,7 +68,9 @@ def check_colour(speaker: Speaker) -> Question | None:
         return None
     if speaker.chance(0.3):
         b, c = speaker.some([name, wrong], 2)
-        return question(speaker.say(phrases.EITHER, b=b, c=c, **about.slots), [name], [about.index], "colour")
+        return question(
+            speaker.say(phrases.EITHER, b=b, c=c, **about.slots), [name], [about.index], "colour", Asked.COLOUR
+        )
     yes = speaker.chance(0.5)
     return yes_or_no(
         speaker.say(phrases.VERIFY, rest=name if yes else wrong, **about.slots), yes, [about.index], "verify"
@@ -81,36 +92,25 @@ def shape(speaker: Speaker) -> Question | None:
         return None
     wrong = speaker.say("square|rectangular") if name in ("round", "l-shaped") else "round"
     roll = speaker.rng.random()
-    if roll < 0.15 and item.shape:
+    if roll < 0.1 and item.shape:
         yes = speaker.chance(0.5)
         text = speaker.say(phrases.VERIFY, rest=name if yes else wrong, **about.slots)
         return yes_or_no(text, yes, [about.index], "verify")
     b, c = speaker.some([name, wrong], 2)
-    text = speaker.say(phrases.EITHER if roll < 0.3 else phrases.SHAPE, b=b, c=c, **about.slots)
-    return question(text, (name, *_SHAPE_VARIANTS.get(name, ())), [about.index], "shape")
+    text = speaker.say(phrases.EITHER_SHAPE if roll < 0.35 else phrases.SHAPE, b=b, c=c, **about.slots)
+    return question(text, (name, *_SHAPE_VARIANTS.get(name, ())), [about.index], "shape", Asked.SHAPE)
 
 
 def size(speaker: Speaker) -> Question | None:
-    """A length to the nearest half metre, or to ten centimetres below that; or "large" or "small"."""
+    """ "large" or "small"."""
     layout, about = speaker.layout, any_subject(speaker)
     if about is None or any(fact.key in facts.SUPERLATIVES for fact in about.facts):
         return None
-    if speaker.chance(0.5):
-        volume = layout.measures["volume"][about.index]
-        if 0.12 < volume < 0.7:
-            return None
-        answers = ("small", "little") if volume <= 0.12 else ("large", "big")
-        return question(speaker.say(phrases.SIZE, **about.slots), answers, [about.index], "size")
-    measure = speaker.say("height|length")
-    metres = layout.measures[measure][about.index]
-    if metres < 0.75:
-        answer = f"{max(round(metres * 10), 1) * 10} centimeters"
-    else:
-        rounded = round(metres * 2) / 2
-        answer = f"{rounded:g} meter{'' if rounded == 1 else 's'}"
-    return question(
-        speaker.say(phrases.MEASURE[measure], **about.slots), [f"about {answer}", answer], [about.index], "size"
-    )
+    volume = layout.measures["volume"][about.index]
+    if 0.12 < volume < 0.7:
+        return None
+    answers = ("small", "little") if volume <= 0.12 else ("large", "big")
+    return question(speaker.say(phrases.SIZE, **about.slots), answers, [about.index], "size", Asked.FREE_TEXT)
 
 
 def subtype(speaker: Speaker) -> Question | None:
@@ -130,7 +130,7 @@ def subtype(speaker: Speaker) -> Question | None:
     if not said or len(said) > 1 or before:
         return None
     text = speaker.say(phrases.TYPE, noun=word, rest=rest, **{"is": "is"})
-    return question(text, [layout.kinds[index], layout.names[index]], [index], "type")
+    return question(text, [layout.kinds[index], layout.names[index]], [index], "type", Asked.NAME)
 
 
 def compare(speaker: Speaker) -> Question | None:
@@ -145,10 +145,10 @@ def compare(speaker: Speaker) -> Question | None:
     more = speaker.say(phrases.COMPARATIVES[key])
     if speaker.chance(0.5):
         text = speaker.say(phrases.IS_MORE, more=more, b=second.text, **first.slots)
-        return yes_or_no(text, winner == first.index, pair, "compare")
+        return yes_or_no(text, winner == first.index, pair[:1], "compare", pair[1:])
     text = speaker.say(phrases.WHICH_IS, more=more, a=first.text, b=second.text)
     named = first.noun if winner == first.index else second.noun
-    return question(text, [named, *labels(layout, [winner])], [winner], "compare")
+    return question(text, [named, *labels(layout, [winner])], [winner], "compare", Asked.NAME)
 
 
 def largest(speaker: Speaker) -> Question | None:
@@ -156,7 +156,7 @@ def largest(speaker: Speaker) -> Question | None:
     first, *rest = largest_first(layout, range(len(layout.objects)))[:2]
     if not layout.kinds[first] or not all(facts.beats(layout, "largest", first, other) for other in rest):
         return None
-    return question(speaker.say(phrases.LARGEST), labels(layout, [first]), [first], "compare")
+    return question(speaker.say(phrases.LARGEST), labels(layout, [first]), [first], "compare", Asked.NAME)
 
 
 def describe_object(speaker: Speaker) -> Question | None:
@@ -168,4 +168,6 @@ def describe_object(speaker: Speaker) -> Question | None:
     adjectives = " ".join(filter(None, (layout.colours[index], layout.objects[index].shape)))
     places = whereabouts(layout, index)
     answer = f"{nouns.indefinite(label(layout, index), adjectives)} {places[0].sentence if places else ''}"
-    return question(speaker.say(phrases.DESCRIBE, **about.slots), [tidy(answer)], [index], "describe_object")
+    return question(
+        speaker.say(phrases.DESCRIBE, **about.slots), [tidy(answer)], [index], "describe_object", Asked.DESCRIPTION
+    )

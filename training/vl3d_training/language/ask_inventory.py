@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from vl3d_ros.language.inflection import listed, number_word, tidy
+from vl3d_ros.language.intents import Asked
 from vl3d_training.kinds import ROOM_KINDS
 from vl3d_training.language import facts, nouns, vocabulary
 from vl3d_training.language import question_phrases as phrases
@@ -13,6 +14,7 @@ from vl3d_training.language.asking import (
     label,
     labels,
     largest_first,
+    parity,
     question,
     relation_words,
     subject,
@@ -21,12 +23,17 @@ from vl3d_training.language.asking import (
 from vl3d_training.language.layout import Layout
 from vl3d_training.language.prevalence import PREVALENCE
 from vl3d_training.language.speaker import Speaker
+from vl3d_training.language.things import THINGS
 from vl3d_training.room import Question
 
 _UNSEEN_PREVALENCE = 0.01
 _ASKED_ABOUT = tuple(dict.fromkeys((*vocabulary.WORDS, *PREVALENCE, *vocabulary.OTHER_NOUNS)))
 _ROOM_ANSWERS = {"corridor": ("hallway",), "meeting room": ("conference room",), "living room": ("lounge",)}
 _LISTED_KINDS = 5
+_PURPOSES = (
+    *((kinds, purpose) for kinds, _, purpose in vocabulary.USES),
+    *((frozenset([kind]), thing.purpose) for kind, thing in THINGS.items() if thing.purpose),
+)
 
 
 def noun_to_check(speaker: Speaker) -> str | None:
@@ -56,11 +63,12 @@ def existence_slots(word: str) -> dict[str, str]:
 
 
 def exists(speaker: Speaker) -> Question | None:
-    word = noun_to_check(speaker)
+    word = "person" if speaker.chance(0.03) else noun_to_check(speaker)
     if word is None:
         return None
     members = speaker.layout.members.get(word, [])
-    text = speaker.say(phrases.EXISTS, **existence_slots(any_synonym(speaker, word)))
+    template = phrases.ANYONE if word == "person" and speaker.chance(0.5) else phrases.EXISTS
+    text = speaker.say(template, **existence_slots(any_synonym(speaker, word)))
     return yes_or_no(text, bool(members), members, "exists")
 
 
@@ -78,6 +86,8 @@ def count(speaker: Speaker) -> Question | None:
     word = noun_to_count(speaker)
     if word is None:
         return None
+    if speaker.chance(0.12):
+        return parity(speaker, nouns.plural(word) + speaker.say(" in the room|"), speaker.layout.members.get(word, []))
     naive = " of " not in word and speaker.chance(0.3)
     text = speaker.say(phrases.COUNT, nouns=word + "s" if naive else nouns.plural(word))
     return counted(text, speaker.layout.members.get(word, []), "count")
@@ -110,8 +120,20 @@ def count_related(speaker: Speaker) -> Question | None:
     if not about or about.mentions(members) or not nouns.is_countable(word) or not truth.sure[members, anchor].all():
         return None
     template = phrases.COUNT_AT_TABLE if relation == "at" and speaker.chance(0.2) else phrases.COUNT_RELATED
+    if speaker.chance(0.1):
+        return parity(speaker, f"{nouns.plural(word)} {relation_words(speaker, relation)} {about.text}", members)
     text = speaker.say(template, nouns=nouns.plural(word), relation=relation_words(speaker, relation), **about.slots)
     return counted(text, members, "count")
+
+
+def several_or_alike(speaker: Speaker) -> Question | None:
+    """ "is there more than one chair?", "are all the chairs the same color?"."""
+    layout, word = speaker.layout, speaker.noun(speaker.any_object(repeated=True))
+    members, slots = layout.members[word], existence_slots(word)
+    if len(members) < 2 or not layout.colours[members[0]] or speaker.chance(0.5):
+        return yes_or_no(speaker.say(phrases.SEVERAL, **slots), len(members) > 1, members, "compare")
+    alike = len({layout.colours[member] for member in members}) == 1
+    return yes_or_no(speaker.say(phrases.ALIKE, **slots), alike, members, "compare")
 
 
 def more_of(speaker: Speaker) -> Question | None:
@@ -120,19 +142,25 @@ def more_of(speaker: Speaker) -> Question | None:
     if len(members[a]) == len(members[b]) or not set(members[a]).isdisjoint(members[b]):
         return None
     text = speaker.say(phrases.MORE_OF, a=nouns.plural(a), b=nouns.plural(b))
-    return yes_or_no(text, len(members[a]) > len(members[b]), members[a] + members[b], "compare")
+    yes = len(members[a]) > len(members[b])
+    return question(text, ["yes" if yes else "no"], members[a] + members[b] if yes else (), "compare", Asked.FREE_TEXT)
+
+
+def any_use(speaker: Speaker) -> tuple[list[int], str]:
+    """Something that one might want to do, mostly with what is here, and the objects that serve for it."""
+    layout = speaker.layout
+    options = [use for use in _PURPOSES if not use[0].isdisjoint(layout.by_kind)]
+    options = options if options and speaker.chance(0.93) else list(_PURPOSES)
+    kinds, purpose = speaker.pick({use: 3 if "door" in use[0] else 1 for use in options})
+    return [index for index in layout.named if layout.kinds[index] in kinds], speaker.say(purpose)
 
 
 def use(speaker: Speaker) -> Question | None:
-    layout = speaker.layout
-    options = [entry for entry in vocabulary.USES if not entry[0].isdisjoint(layout.by_kind)]
-    kinds, _, purpose = speaker.rng.choice(options if options and speaker.chance(0.85) else vocabulary.USES)
-    members = largest_first(layout, (index for index in layout.named if layout.kinds[index] in kinds))
-    if not members and not all(map(layout.lacks, kinds)):
-        return None
-    text = speaker.say(phrases.USE, purpose=speaker.say(purpose))
+    layout, (members, purpose) = speaker.layout, any_use(speaker)
+    members = largest_first(layout, members)
     evidence = [index for index in members if label(layout, index) == label(layout, members[0])]
-    return question(text, labels(layout, members) or ["nothing"], evidence, "affordance")
+    text = speaker.say(phrases.USE, purpose=purpose)
+    return question(text, labels(layout, members) or ["nothing"], evidence, "affordance", Asked.NAME, members)
 
 
 def _inventory(layout: Layout) -> dict[str, list[int]]:
@@ -153,9 +181,12 @@ def room_type(speaker: Speaker) -> Question | None:
         return None
     evidence = largest_first(layout, layout.named)[:3]
     if kind == "apartment" or speaker.chance(0.75):
-        return question(speaker.say(phrases.ROOM_TYPE), (kind, *_ROOM_ANSWERS.get(kind, ())), evidence, "room_type")
+        return question(
+            speaker.say(phrases.ROOM_TYPE), (kind, *_ROOM_ANSWERS.get(kind, ())), evidence, "room_type", Asked.FREE_TEXT
+        )
     asked = kind if speaker.chance(0.5) else speaker.rng.choice([k for k in ROOM_KINDS if k != "apartment"])
-    return yes_or_no(speaker.say(phrases.IS_ROOM, room=asked), asked == kind, evidence, "room_type")
+    answer, evidence = ("yes", evidence) if asked == kind else ("no", [])
+    return question(speaker.say(phrases.IS_ROOM, room=asked), [answer], evidence, "room_type", Asked.FREE_TEXT)
 
 
 def describe_room(speaker: Speaker) -> Question:
@@ -168,4 +199,4 @@ def describe_room(speaker: Speaker) -> Question:
     ]
     answer = tidy(f"a {room} with {listed(items) or 'no furniture'}")
     evidence = [index for members in inventory.values() for index in members]
-    return question(speaker.say(phrases.DESCRIBE_ROOM), [answer], evidence, "describe_room")
+    return question(speaker.say(phrases.DESCRIBE_ROOM), [answer], evidence, "describe_room", Asked.INVENTORY, ())

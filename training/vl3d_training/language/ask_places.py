@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vl3d_ros.language.inflection import listed
+from vl3d_ros.language.intents import Asked
 from vl3d_training.language import facts, views, vocabulary
 from vl3d_training.language import phrases as reference_phrases
 from vl3d_training.language import question_phrases as phrases
@@ -86,11 +88,11 @@ def whereabouts(layout: Layout, index: int) -> list[Whereabouts]:
 def where_is(layout: Layout, index: int, text: str) -> Question | None:
     places = whereabouts(layout, index)
     answers = [answer for place in places for answer in place.answers]
-    return question(text, answers, (index, *places[0].anchors), "where") if places else None
+    return question(text, answers, (index, *places[0].anchors), "where", Asked.WHERE, [index]) if places else None
 
 
 def where(speaker: Speaker) -> Question | None:
-    about = any_subject(speaker, place=False)
+    about = any_subject(speaker, place=speaker.chance(0.15))
     return where_is(speaker.layout, about.index, speaker.say(phrases.WHERE, **about.slots)) if about else None
 
 
@@ -103,7 +105,7 @@ def things_that_are(layout: Layout, relation: str, anchor: int) -> list[int]:
 def naming(layout: Layout, text: str, found: list[int], family: str) -> Question:
     """A question that is answered by naming the first of the objects, although any of them is accepted."""
     evidence = [index for index in found if label(layout, index) == label(layout, found[0])]
-    return question(text, labels(layout, found), evidence, family)
+    return question(text, labels(layout, found), evidence, family, Asked.NAME)
 
 
 def _with_relation(speaker: Speaker, relation: str) -> int | None:
@@ -124,6 +126,10 @@ def what_is_related(speaker: Speaker) -> Question | None:
         return None
     if relation == "at":
         return naming(layout, speaker.say(phrases.AT_TABLE, **about.slots), found, "what_near") if found[1:] else None
+    if speaker.chance(0.07):
+        text = speaker.say(phrases.LIST, relation=relation_words(speaker, relation), **about.slots)
+        names = listed(list(dict.fromkeys(label(layout, index) for index in found))[:4])
+        return question(text, [names], found, "list", Asked.LIST)
     template, words = phrases.WHAT_IS, relation
     if relation in _CONVERSES and speaker.chance(0.3):
         template, words = phrases.IS_WHAT, _CONVERSES[relation]
@@ -135,7 +141,7 @@ def what_is_on_nothing(speaker: Speaker) -> Question | None:
     about = any_subject(speaker)
     if about is None or facts.empty(speaker, about.index, [about.index]) is None:
         return None
-    return question(speaker.say(phrases.WHAT_IS, relation="on", **about.slots), ["nothing"], (), "what_on")
+    return question(speaker.say(phrases.WHAT_IS, relation="on", **about.slots), ["nothing"], (), "what_on", Asked.NAME)
 
 
 def what_supports(speaker: Speaker) -> Question | None:
@@ -180,9 +186,12 @@ def what_is_beside(speaker: Speaker) -> Question | None:
     about, found, roll = subject(speaker, anchor), sides[side], speaker.rng.random()
     if not about or about.mentions(found):
         return None
-    if roll < 0.15 and side in ("left", "right") and (other := subject(speaker, found[0], place=False)):
+    if roll < (0.25 if side in ("left", "right") else 0.1) and (other := subject(speaker, found[0], place=False)):
         text = speaker.say(phrases.WHICH_SIDE, b=about.text, **other.slots)
-        return question(text, (side, f"{side} side"), (found[0], anchor), "which_side")
+        return question(text, (side, f"{side} side"), found[:1], "which_side", Asked.SIDE, anchor=anchor)
+    if speaker.is_told and roll > 0.8:
+        hour = {"left": 9, "right": 3, "front": 6, "behind": 12}[side]
+        return naming(layout, speaker.say(phrases.AT_HOUR_OF, hour=str(hour), **about.slots), found, "what_beside")
     opposite = _OPPOSITES[side]
     if roll > 0.7 and views.side_of(speaker, anchor, found[0], views.views_of(speaker, found[0])) == opposite:
         text = speaker.say(phrases.IS_WHAT, relation=relation_words(speaker, opposite), **about.slots)
@@ -209,7 +218,7 @@ def what_is_between(speaker: Speaker) -> Question | None:
 
 
 def what_is_in_place(speaker: Speaker) -> Question | None:
-    layout, key = speaker.layout, speaker.say("middle|middle|corner|on_wall")
+    layout, key = speaker.layout, speaker.say("middle|corner|on_wall|on_wall|against_wall|on_floor")
     found = largest_first(layout, (i for i in layout.places[key].sure.nonzero()[0].tolist() if layout.kinds[i]))
     found = [index for index in found if layout.kinds[index] not in ("rug", "window", "door")]
     text = speaker.say(phrases.IN_PLACE, rest=speaker.say(reference_phrases.FACTS[key].after))
@@ -237,7 +246,7 @@ def check_relation(speaker: Speaker) -> Question | None:
     rest, slots = f"{relation_words(speaker, relation)} {landmark}", existence_slots(word)
     template = phrases.VERIFY if len(members) == 1 and speaker.chance(0.5) else phrases.VERIFY_EXISTS
     evidence = [member for member in members if layout.relations[relation].sure[member, anchor]]
-    return yes_or_no(speaker.say(template, a=f"the {word}", rest=rest, **slots), yes, [*evidence, anchor], "verify")
+    return yes_or_no(speaker.say(template, a=f"the {word}", rest=rest, **slots), yes, evidence, "verify", [anchor])
 
 
 def check_surroundings(speaker: Speaker) -> Question | None:
@@ -254,7 +263,7 @@ def check_surroundings(speaker: Speaker) -> Question | None:
         return None
     rest = f"{relation_words(speaker, relation)} {about.text}"
     text = speaker.say(phrases.VERIFY_EXISTS, rest=rest, **existence_slots(word))
-    return yes_or_no(text, yes, [*(index for index in found if index in members), about.index], "verify")
+    return yes_or_no(text, yes, [index for index in found if index in members], "verify", [about.index])
 
 
 def _noun_elsewhere(speaker: Speaker, relation: str, anchor: int) -> str | None:
@@ -277,7 +286,7 @@ def check_distance(speaker: Speaker) -> Question | None:
         return None
     relation = "near" if speaker.chance(0.6) else "far"
     text = speaker.say(phrases.VERIFY, rest=f"{relation_words(speaker, relation)} {landmark}", **about.slots)
-    return yes_or_no(text, close == (relation == "near"), (about.index, other), "verify")
+    return yes_or_no(text, close == (relation == "near"), [about.index], "verify", [other])
 
 
 def check_place(speaker: Speaker) -> Question | None:
@@ -305,4 +314,5 @@ def which_is_closer(speaker: Speaker) -> Question | None:
         return None
     more, winner = ("closer to", near) if speaker.chance(0.7) else ("farther from", far)
     text = speaker.say(phrases.WHICH_IS, more=f"{more} {about.text}", a=texts[0], b=texts[1])
-    return question(text, labels(layout, [winner]), [winner], "compare")
+    text = f"is {about.text} {more} {texts[0]} or {texts[1]}?" if speaker.chance(0.3) else text
+    return question(text, labels(layout, [winner]), [winner], "compare", Asked.NAME)

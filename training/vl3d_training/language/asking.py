@@ -7,13 +7,15 @@ from dataclasses import dataclass
 
 from vl3d_ros.language.colours import VARIANTS
 from vl3d_ros.language.inflection import number_word
+from vl3d_ros.language.intents import Asked
 from vl3d_training.language import facts, nouns, question_phrases, vocabulary
 from vl3d_training.language.describe import single_out, with_surroundings
 from vl3d_training.language.facts import Fact
 from vl3d_training.language.layout import Layout
 from vl3d_training.language.sentences import Sentence
+from vl3d_training.language.situations import direction_words, reach_to, side_towards
 from vl3d_training.language.speaker import Speaker
-from vl3d_training.room import Question
+from vl3d_training.room import Intent, Pose, Question
 
 _FAMILIES = "closest|closest|near|near|on|at|corner|side|size|under|above|holds|farthest|colour|colour"
 
@@ -40,6 +42,8 @@ def subject(speaker: Speaker, index: int, colour: bool = True, place: bool = Tru
     noun = speaker.noun(index)
     peers = speaker.layout.members[noun]
     said: tuple[Fact, ...] | None = ()
+    if speaker.pose and speaker.speaks_of_sides and index != speaker.seat and speaker.chance(0.7 if place else 0.3):
+        return _subject_on_side(speaker, speaker.pose, noun, index)
     if len(peers) > 1:
         families = (speaker.say(_FAMILIES if place else "colour|size") for _ in range(3))
         said = next(filter(None, (single_out(speaker, index, peers, family) for family in families)), None)
@@ -53,6 +57,20 @@ def subject(speaker: Speaker, index: int, colour: bool = True, place: bool = Tru
     if not place and any(fact.key != "colour" and fact.key not in facts.SUPERLATIVES for fact in said):
         return None
     return Subject(index, noun, said, Sentence(speaker, noun).phrase(said))
+
+
+def _subject_on_side(speaker: Speaker, pose: Pose, noun: str, index: int) -> Subject:
+    """ "the chair on my left", which means the nearest one on that side."""
+    layout = speaker.layout
+    side = side_towards(pose, layout.xy[index])
+    there = [i for i in layout.members[noun] if i != speaker.seat and side_towards(pose, layout.xy[i]) == side]
+    index = min(there, key=lambda i: reach_to(layout, pose, i))
+    words = direction_words(speaker, pose, index)
+    if side == "front" and speaker.chance(0.15):
+        words = speaker.say("(that |)i am (facing|looking at)")
+    elif reach_to(layout, pose, index) < 0.6 and speaker.chance(0.15):
+        words = speaker.say("(next to|beside|near|closest to) me")
+    return Subject(index, noun, (), f"the {noun} {words}")
 
 
 def any_subject(speaker: Speaker, colour: bool = True, place: bool = True) -> Subject | None:
@@ -81,14 +99,35 @@ def relation_words(speaker: Speaker, relation: str) -> str:
     return speaker.say(question_phrases.RELATIONS[relation])
 
 
-def question(text: str, answers: Iterable[str], evidence: Iterable[int], family: str) -> Question:
-    return Question(text, tuple(dict.fromkeys(answers)), tuple(evidence), tags=(family,))
+def question(
+    text: str,
+    answers: Iterable[str],
+    evidence: Iterable[int],
+    family: str,
+    asked: Asked,
+    focus: Iterable[int] | None = None,
+    anchor: int | None = None,
+) -> Question:
+    """The `focus` is all of the evidence, unless it is given."""
+    evidence = tuple(evidence)
+    intent = Intent(asked, evidence if focus is None else tuple(focus), anchor)
+    evidence += () if anchor is None else (anchor,)
+    return Question(text, tuple(dict.fromkeys(answers)), evidence, tags=(family,), intent=intent)
 
 
-def yes_or_no(text: str, yes: bool, evidence: Iterable[int], family: str) -> Question:
-    return question(text, ["yes" if yes else "no"], evidence if yes else (), family)
+def yes_or_no(text: str, yes: bool, fitting: Iterable[int], family: str, anchors: Iterable[int] = ()) -> Question:
+    """The answer is yes if any object fits."""
+    fitting = tuple(fitting) if yes else ()
+    return question(
+        text, ["yes" if yes else "no"], (*fitting, *anchors) if yes else (), family, Asked.YES_OR_NO, fitting
+    )
 
 
 def counted(text: str, members: Sequence[int], family: str) -> Question:
     count = len(members)
-    return question(text, [number_word(count), str(count), *(() if count else ("none",))], members, family)
+    return question(text, [number_word(count), str(count), *(() if count else ("none",))], members, family, Asked.COUNT)
+
+
+def parity(speaker: Speaker, what: str, members: Sequence[int]) -> Question:
+    text = speaker.say(question_phrases.ODD_OR_EVEN, nouns=what)
+    return question(text, ["odd" if len(members) % 2 else "even"], members, "parity", Asked.PARITY)

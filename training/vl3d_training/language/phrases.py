@@ -31,7 +31,9 @@ def _side(side: str) -> Phrasing:
 def _end(side: str) -> Phrasing:
     return Phrasing(
         before=f"{side}|{side}|{side}most|{side}most|far {side}|{side} most|{side} hand",
-        after=f"on the {side}|on the {side}|(on|to|at) the (far |){side}|on the {side}( hand|) side|"
+        sentence=f"{{it}} {{is}} the (one |)(on the {side}|{side}most one|{side} one|(first|last) one on the {side})",
+        after=f"on the {side}|on the {side}|on your {side}|in the {side} corner|at the {side} end|"
+        f"(on|to|at) the (far |){side}|on the {side}( hand|) side|"
         f"(farthest|furthest|all the way) to the {side}",
         definite=True,
     )
@@ -43,7 +45,8 @@ def _most(adjectives: str) -> Phrasing:
 
 FACTS = {
     "closest": Phrasing(
-        after="closest to {a}|closest to {a}|closest to {a}|nearest( to|) {a}|(clos|near){er} to {a}|"
+        after="closest to {a}|closest to {a}|closest to {a}|nearest( to|) {a}|"
+        "(toward|on the side of the room with) {a}|(clos|near){er} to {a}|"
         "(that|which) {is} (the |)(clos|near){er} to {a}",
         sentence="{it} {is} (the one |the |)(clos|near){er} to {a}|of all of them {it} {is} (closest|nearest) to {a}",
         predicate=False,
@@ -56,7 +59,8 @@ FACTS = {
     ),
     "near": Phrasing(
         after="next to {a}|next to {a}|next to {a}|(near|beside|by) {a}|(near|beside|by) {a}|"
-        "(close to|right next to|adjacent to|right by|alongside|directly next to) {a}",
+        "(close to|right next to|adjacent to|right by|alongside|directly next to|touching|against|nearby|very close "
+        "to) {a}",
         sentence="there is {a} (next to|beside|near|close to) {them}|{a} is (next to|beside|by) {them}|"
         "{it} {has} {a} (next to|beside) {them}",
     ),
@@ -133,8 +137,16 @@ FACTS = {
     "narrowest": _most("narrow{er}|narrow|skinny"),
     "darkest": _most("dark{er}|dark{er}|dark|dark colored"),
     "lightest": _most("light{er}|light{er}|light colored|light{er} colored|bright{er}"),
-    "highest": Phrasing("high{er}|high{er}|upper|top|topmost", "on top|high{er} up|at the top", definite=True),
-    "lowest": Phrasing("low{er}|low{er}|bottom", "on the bottom|clos{er} to the (floor|ground)", definite=True),
+    "highest": Phrasing(
+        "high{er}|high{er}|upper|top|topmost",
+        "on top|high{er} up|at the top|above the other|stacked on top|up high|clos{er} to the ceiling",
+        definite=True,
+    ),
+    "lowest": Phrasing(
+        "low{er}|low{er}|bottom",
+        "on the bottom|below the other|underneath|down low|clos{er} to the (floor|ground)",
+        definite=True,
+    ),
     "left": _side("left"),
     "right": _side("right"),
     "front": Phrasing(after="(directly |right |just ||||)in front of {a}"),
@@ -167,11 +179,24 @@ ORDINALS = ("first", "second", "third", "fourth")
 
 FACING = (
     "facing {a}|facing {a}|(when|while|if) (facing|looking at) {a}|looking at {a}|"
-    "(if|when|as) you (face|are facing|look at|are looking at) {a}|"
+    "(if|when|as) you (face|are facing|look at|are looking at) {a}|(staring at|turned to|with your face to) {a}|"
+    "(facing|looking at) the wall with {a}( on it|)|(standing|if you stand) (in front of|facing|before) {a}|"
     "(standing|when standing) in the (middle|center) of the room( and|,|) facing {a}"
 )
 WITH_VIEW = "{view}, {text}|{view}, {text}|{view}, {text}|{view} {text}"
 VIEW_LAST = "{text} (when|if you are|while|when you are) (facing|looking at) {a}"
+
+FROM_STANDPOINT = (
+    "((if|when|as|while) i am |imagine i am |i am |when |||){situation}(,|,|,|.|) {text}(.|)|"
+    "((if|when|as|while) i am |){situation}(,|,|.|) {text}(.|)|{text} (when|if|as|while) i am {situation}(.|)"
+)
+UNMAPPED = (
+    "label|sticker|logo|stripe|handle|knob|stain|shadow|gap|pattern|note|cord|cover|lid|leg|armrest|drawer|hook|panel"
+)
+WITH_UNMAPPED = (
+    "(it|the {noun}) (has {a}( on it| on top| near it|)|is (next to|near|under|beside|to the (left|right) of|by) {a})|"
+    "there is {a} (on|near|behind|above|next to|in front of) it|(it|the {noun}) (looks like|is shaped like) {a}"
+)
 
 COMMAND = (
     "(find|find|find me|show me|locate|choose|choose|select|pick|point to|look for|look at) {np}(.|)|"
@@ -180,10 +205,12 @@ COMMAND = (
     "(where {is}|i am looking for|i'm looking for|i need|i want|you want|you are looking for) {np}|"
     "({it} {is}|it's|{this} {is}) {np}."
 )
-PLAIN = "{np}|{np}|{np}|{np}.|{np}."
+PLAIN = "{np}|{np}|{np}|{np}.|{np}.|(it is|it's|its) {np}(.|)|(choose|select|pick|click) {np}(.|)"
 STATEMENT = "(the|the|this|the correct|the target) {noun} {is} {rest}.|the {noun} (you want|i mean) {is} {rest}."
 AMONG = (
     "(of|out of|among) the {count} {nouns}, (choose |pick |it is |find ||)the {one}(.|)|"
+    "(find|look for|locate) the (row|group|set|line) of {count} {nouns}(.|,) (it is|choose|you want|) the {one}.|"
+    "the {one} (of|in) the (row of |group of |){count} {nouns}|"
     "there are {count} {nouns}(.|,) (choose|pick|select|i want|you want|it is) the {one}."
 )
 OF_THE = "the {before} of the {count} {nouns}"

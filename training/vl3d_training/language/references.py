@@ -22,6 +22,7 @@ from vl3d_training.language.describe import (
 from vl3d_training.language.facts import Fact
 from vl3d_training.language.layout import layout_of
 from vl3d_training.language.sentences import Sentence
+from vl3d_training.language.situations import in_second_person, situation
 from vl3d_training.language.speaker import Speaker, utterances
 from vl3d_training.language.wording import as_typed
 from vl3d_training.room import Reference, Room
@@ -30,14 +31,15 @@ _Makers = dict[Callable[[Speaker], Reference | None], float]
 
 # The weight of each family as the deciding fact. Those that few rooms allow come out rarer than their weight.
 _DECIDING = {
-    "closest": 11, "farthest": 6.5, "closest_any": 1.2, "near": 4, "between": 1.8, "on": 2.5, "under": 1.5,
+    "closest": 11, "farthest": 6.5, "closest_any": 1.2, "near": 6, "between": 1.8, "on": 2.5, "under": 1.5,
     "above": 1.5, "holds": 2, "at": 0.8, "at_end": 1.5, "seats": 0.4, "surrounded": 0.6, "facing": 0.8, "opposite": 0.4,
-    "corner": 2.5, "middle": 1.5, "wall": 1.2, "floor": 1, "colour": 3, "shade": 1, "shape": 1.5, "size": 2,
-    "height": 1, "level": 1, "side": 4.5, "on_side": 1.2, "order": 3, "faced": 2.3, "around_me": 0.8, "from_me": 1,
+    "corner": 2.5, "middle": 1.5, "wall": 1.2, "floor": 1, "colour": 4, "shade": 1.5, "shape": 1.5, "size": 3,
+    "height": 1, "level": 2, "side": 8, "on_side": 2, "order": 7, "faced": 5, "around_me": 0.8, "from_me": 1,
     "not_near": 0.8, "not_on": 0.3, "off_wall": 0.3, "empty": 0.3, "alone": 0.6,
 }  # fmt: skip
 _VIEWER_SHARES = {"around_me": 1.0, "from_me": 1.0, "side": 0.25, "order": 0.3, "faced": 0.0}
-_LOOSE_SHARE = 0.66
+_LOOSE_SHARE = 0.55
+_UNMAPPED_SHARE = 0.15
 _ATTEMPTS = 4
 
 
@@ -86,7 +88,7 @@ def _describe(speaker: Speaker, family: str) -> Description | None:
         peers = speaker.layout.members[noun]
         if len(peers) == 1:
             continue
-        if family in _VIEWER_SHARES:
+        if family in _VIEWER_SHARES and not speaker.is_told:
             speaker.pose = None
             if speaker.chance(_VIEWER_SHARES[family]):
                 speaker.stand(target if family in ("side", "order") else None)
@@ -116,7 +118,7 @@ def _unique(family: str, speaker: Speaker) -> Reference | None:
     if description is None:
         return None
     said = _elaborated(speaker, description)
-    text = _worded(speaker, description.noun, said)
+    text = _with_unmapped_anchor(speaker, _worded(speaker, description.noun, said), description.noun)
     if family in ("closest", "farthest") and len(said) == 1 and not speaker.loose and speaker.chance(0.25):
         text = f"the {description.noun} {'closest to' if family == 'closest' else 'farthest from'} {said[0].a}"
     return _reference(text, [description.target], description.peers, said, family.removesuffix("_any"))
@@ -131,7 +133,37 @@ def _only_one(speaker: Speaker) -> Reference | None:
         return None
     speaker.loose = speaker.chance(0.8)
     said = _elaborated(speaker, Description(target, noun, peers, with_surroundings(speaker, target, (), 1)))
-    return _reference(_worded(speaker, noun, said), peers, peers, said, "described") if said else None
+    text = said and _with_unmapped_anchor(speaker, _worded(speaker, noun, said), noun)
+    return _reference(text, peers, peers, said, "described") if text else None
+
+
+def _with_unmapped_anchor(speaker: Speaker, text: str, noun: str) -> str:
+    """People who describe at length also mention things that no map holds."""
+    if not speaker.loose or not speaker.chance(_UNMAPPED_SHARE):
+        return text
+    other = speaker.say(phrases.UNMAPPED) if speaker.chance(0.5) else speaker.absent_noun()
+    return (
+        f"{text.rstrip('.')}. {speaker.say(phrases.WITH_UNMAPPED, a=nouns.indefinite(other), noun=noun)}."
+        if other
+        else text
+    )
+
+
+def _from_a_standpoint(speaker: Speaker) -> Reference | None:
+    """ "with your back to the door, the chair on the left"."""
+    told = situation(speaker, most_details=int(speaker.chance(0.15)))
+    if told is None:
+        return None
+    speaker.tell(told.pose, told.place)
+    speaker.loose = speaker.chance(0.2)
+    families = (speaker.say("order|order|order|order|around_me|around_me|from_me|side") for _ in range(3))
+    description = next(filter(None, (_describe(speaker, family) for family in families)), None)
+    if description is None:
+        return None
+    text = _worded(speaker, description.noun, description.facts).rstrip(".?")
+    text = in_second_person(speaker.say(phrases.FROM_STANDPOINT, situation=told.text, text=text))
+    reference = _reference(text, [description.target], description.peers, description.facts, "standpoint")
+    return replace(reference, pose=told.pose)
 
 
 def _several(speaker: Speaker) -> tuple[str, Sequence[int], list[int], tuple[Fact, ...]] | None:
@@ -295,9 +327,10 @@ def _follow_up(speaker: Speaker) -> Reference | None:
 
 _MAKERS: _Makers = {
     **{partial(_unique, family): weight for family, weight in _DECIDING.items()},
-    _bare: 17.5,
-    _only_one: 11,
-    _absent_target: 8.5,
+    _from_a_standpoint: 9,
+    _bare: 9,
+    _only_one: 8,
+    _absent_target: 8,
     _absent_anchor: 2,
     _absent_colour: 1,
     _plural: 4.5,

@@ -11,11 +11,14 @@ from typing import TypeVar
 from vl3d_ros import Viewer
 from vl3d_training.language import nouns, phrases, vocabulary
 from vl3d_training.language.layout import Layout, Point
+from vl3d_training.language.things import THINGS
 from vl3d_training.language.wording import expand
+from vl3d_training.room import Pose
 
 T = TypeVar("T")
 
 _KINDS = tuple(vocabulary.WORDS)
+_THINGS = tuple(THINGS)
 _MAIN_FURNITURE = sorted(vocabulary.MAIN_FURNITURE)
 _IDLE_VIEWER_SHARE = 0.12
 _DRAWS_EACH, _TRIES = 8, 3
@@ -42,16 +45,25 @@ def seen_along(yaw: float, origin: Point, point: Point) -> Point:
 
 @dataclass
 class Speaker:
-    """`pose` is (x, y, yaw) if the request has a viewer. A `loose` speaker adds details that a scan cannot confirm."""
+    """`pose` is (x, y, yaw) if the request has a viewer. A `loose` speaker adds details that a scan cannot confirm.
+
+    Once a pose `is_told` in words it is no viewer, and stays. `seat` is the object that the speaker then sits on.
+    """
 
     layout: Layout
     rng: random.Random
     loose: bool = False
-    pose: tuple[float, float, float] | None = None
+    pose: Pose | None = None
+    is_told: bool = False
+    seat: int | None = None
+    speaks_of_sides: bool = False
 
     @property
     def viewer(self) -> Viewer | None:
-        return None if self.pose is None else Viewer.at(*self.pose)
+        return None if self.pose is None or self.is_told else Viewer.at(*self.pose)
+
+    def tell(self, pose: Pose, seat: int | None) -> None:
+        self.pose, self.seat, self.is_told, self.speaks_of_sides = pose, seat, True, True
 
     def say(self, template: str, **slots: str) -> str:
         return expand(template, self.rng, **slots)
@@ -68,6 +80,8 @@ class Speaker:
 
     def stand(self, looking_at: int | None = None) -> None:
         """Take a place in the room, turned roughly towards an object or in any direction."""
+        if self.is_told:
+            return
         x0, y0, x1, y1 = self.layout.extent
         x, y = x0 + (x1 - x0) * self.rng.uniform(0.1, 0.9), y0 + (y1 - y0) * self.rng.uniform(0.1, 0.9)
         if looking_at is None:
@@ -154,8 +168,8 @@ class Speaker:
         """A word for something that is not here: mostly a class, and often the main furniture."""
         for _ in range(8):
             roll = self.rng.random()
-            if roll < 0.2:
-                word = self.rng.choice(vocabulary.OTHER_NOUNS)
+            if roll < 0.3:
+                word = self.rng.choice(vocabulary.OTHER_NOUNS if roll < 0.15 else _THINGS)
             else:
                 kind = self.rng.choice(_MAIN_FURNITURE if roll < 0.65 else _KINDS)
                 word = self.pick(nouns.synonyms(kind)) if self.layout.lacks(kind) else kind
@@ -178,8 +192,9 @@ def utterances(
             speaker = Speaker(layout, rng, loose=rng.random() < loose)
             if speaker.chance(_IDLE_VIEWER_SHARE):
                 speaker.stand()
+            idle_viewer = speaker.viewer
             if (utterance := make(speaker)) is not None:
-                yield utterance, speaker.viewer
+                yield utterance, idle_viewer if speaker.is_told else speaker.viewer
                 made += 1
                 break
         if made == count:

@@ -196,7 +196,7 @@ USES = tuple(
         (
             "chair, armchair, office chair, stool, bench, sofa, ottoman",
             "(you|i can|people|to) sit on|for sitting( on|)",
-            "sit( on| down on|)",
+            "sit( on| down on| down|)|(rest|have a seat|relax)",
         ),
         ("bed", "(you|i can|people|to) sleep (on|in)|for sleeping( on|)", "sleep( on| in|)|take a nap"),
         ("table, desk, coffee table", "with legs and a flat top", "put my plate on|set things down on"),
@@ -207,7 +207,11 @@ USES = tuple(
         ("sink", "(you|i can|to) wash (your|) hands (in|at)|for washing hands", "wash my hands|get water"),
         ("bathtub", "(you|i can|to) (take a bath|bathe) in|for (bathing|taking a bath)", "take a bath|bathe"),
         ("shower", "you stand in to wash|you wash your hair in", "take a shower"),
-        ("refrigerator", "that keeps (food|drinks|milk) (cold|fresh)|(you|to) keep food cold in", "keep food cold"),
+        (
+            "refrigerator",
+            "that keeps (food|drinks|milk) (cold|fresh)|(you|to) keep food cold in",
+            "keep food cold|get (a cold drink|something to eat)",
+        ),
         ("stove", "(you|i can|to) cook (on|dinner on)|for cooking", "cook( dinner| food|)|boil pasta"),
         ("microwave", "(you|to) (reheat|warm up) food in|for heating leftovers", "(reheat|warm up) (food|my lunch)"),
         ("washing machine", "that washes clothes|(you|to) do (the |)laundry in", "wash (my |)clothes|do laundry"),
@@ -221,11 +225,19 @@ USES = tuple(
         (
             "trash can",
             "(you|i can|to) (throw|put) (trash|garbage|rubbish|waste) in|for (trash|garbage)",
-            "throw (away |)(trash|garbage|this wrapper)",
+            "throw (away |)(trash|garbage|this wrapper|something away)|get rid of (rubbish|waste)",
         ),
         ("lamp", "that (gives light|lights the room)|you (turn|switch) on when it is dark", "light the room"),
-        ("door", "(you|i can|to) (leave|enter) (the room |)through|you open to (leave|get out)", "leave the room"),
-        ("window", "(you|i can|to) look (outside|out) through|that lets (daylight|fresh air) in", "look outside"),
+        (
+            "door",
+            "(you|i can|to) (leave|enter) (the room |)through|you open to (leave|get out)",
+            "leave( the room|)|(exit|get out of) the room|go out",
+        ),
+        (
+            "window",
+            "(you|i can|to) look (outside|out) through|that lets (daylight|fresh air) in",
+            "look outside|get (fresh air|some daylight)",
+        ),
         ("curtain", "(you|to) (draw|pull closed) for privacy", "get some privacy"),
         ("mirror", "you (see|look at) yourself in|that shows your reflection", "see (myself|my reflection)"),
         ("whiteboard", "(you|to) (write|draw) on with (a marker|markers)", "(write|draw) on with a marker"),
@@ -246,6 +258,25 @@ USES = tuple(
         ("bicycle", "(you|i can|to) ride|with pedals", "ride"),
     )
 )
+
+# What someone who stands at a thing may be doing, without naming it.
+ACTIVITIES = {
+    "sink": "washing (my hands|my face|the dishes|up)|brushing my teeth",
+    "stove": "cooking( dinner| a meal|)|boiling water",
+    "refrigerator": "getting (a cold drink|some milk|food out)",
+    "trash can": "throwing (something|rubbish|a wrapper) away|emptying the trash",
+    "printer": "printing( a letter| some pages|)|making copies",
+    "whiteboard": "(writing|drawing) with a marker|giving a lesson",
+    "tv": "watching (a show|the news|a film)",
+    "monitor": "typing( an email|)|working",
+    "keyboard": "typing( an email|)",
+    "window": "looking outside|enjoying the view",
+    "mirror": "combing my hair|looking at myself",
+    "washing machine": "doing the laundry",
+    "bathtub": "running a bath",
+    "microwave": "heating up my lunch",
+    "piano": "playing a tune",
+}
 
 # Details that a scan cannot confirm: (the kinds, adjectives, what it has).
 DETAILS = {

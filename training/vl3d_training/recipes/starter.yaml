@@ -21,6 +21,7 @@ stages:
     augmentation: {askew_share: 0.1, stretch: 0.07, colour_gain: 0.25}
     optimiser: {lr: 3.0e-3}
 
+  # The name matcher and the reader need no detector, and only the boxes of their rooms.
   names:
     task: names
     train: ["@layouts"]
@@ -29,6 +30,21 @@ stages:
     points: 256
     augmentation: null
     optimiser: {lr: 3.0e-3, weight_decay: 0.1}
+  first_reading: &reading
+    task: reader
+    train: ["@layouts"]
+    steps: 350
+    rooms: 3
+    texts: 32
+    points: 2048
+    augmentation: {stretch: 0.1, askew_share: 0.03, colourless_share: 0.1, colour_gain: 0.2}
+    optimiser: {lr: 4.0e-3, final_lr: 4.0e-3, weight_decay: 0.03, warmup: 20}
+    save_every: 50
+  reader:
+    <<: *reading
+    init: "@first_reading"
+    steps: 1500
+    optimiser: {lr: 3.0e-3, weight_decay: 0.03, warmup: 5}
 
   # Each language model first learns from simulated objects, which is quick, at a rate that the next stage lowers.
   liba:

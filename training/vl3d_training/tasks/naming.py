@@ -19,7 +19,7 @@ from vl3d_training.language.wording import with_typo
 from vl3d_training.room import Room
 
 KINDS_PER_BATCH, OTHER_WORDS_PER_BATCH = 60, 40
-COMPOUNDS_PER_BATCH = 3
+COMPOUNDS_PER_BATCH = 6
 OTHER_WORDS = 3000
 # The chance that an object is what a noun means, if its label is broader than the noun, or names a lookalike.
 BROADER_LABEL, LOOKALIKE = 0.6, 0.22
@@ -42,7 +42,8 @@ def _meanings() -> dict[str, dict[str, float]]:
     meanings: dict[str, dict[str, float]] = {}
     for kind, words in every_kinds_words().items():
         for word, weight in words.items():
-            meanings.setdefault(plain_name(word), {})[kind] = weight + 1000 * (word == kind)
+            kinds = meanings.setdefault(plain_name(word), {})
+            kinds[kind] = kinds.get(kind, 0) + weight + 1000 * (word == kind)
     return meanings
 
 
@@ -97,9 +98,8 @@ class NamingCollator:
         kinds = sorted({item.kind for room in rooms for item in room.objects} & words_of.keys())
         kinds += rng.sample(list(words_of), KINDS_PER_BATCH)
         others = rng.sample(self.other_words, min(OTHER_WORDS_PER_BATCH, len(self.other_words)))
-        others += [
-            rng.choice(self.other_words)[:5] + kind for kind in kinds[-COMPOUNDS_PER_BATCH:]
-        ]  # No wheelchair is a chair.
+        # A wheelchair is no chair.
+        others += [rng.choice(self.other_words)[:5] + kind for kind in kinds[-COMPOUNDS_PER_BATCH:]]
         nouns = [rng.choice(list(words_of[kind])) for kind in kinds for _ in range(2)] + others
         labels = [rng.choice([kind, *words_of[kind]][: rng.choice((1, 99))]) for kind in kinds] + others[::4]
         labels.append("object")

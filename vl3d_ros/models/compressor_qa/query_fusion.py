@@ -12,8 +12,8 @@ class QueryFusion(nn.Module):
         super().__init__()
         self.projection = nn.Linear(width, width)
 
-    def forward(self, queries: Tensor, objects: Tensor, standing: Tensor) -> Tensor:
+    def forward(self, queries: Tensor, objects: Tensor, priority: Tensor) -> Tensor:
         """Adds each sample's own foremost objects, best first, to its (Q, N, D) learned queries."""
-        scores, index = (part[:, : queries.shape[1]] for part in standing.sort(descending=True, stable=True))
+        scores, index = (part[:, : queries.shape[1]] for part in priority.sort(descending=True, stable=True))
         fused = self.projection(gather(objects, index)) * (scores[..., None] > 0)
         return queries + nn.functional.pad(fused, (0, 0, 0, queries.shape[1] - fused.shape[1]))

@@ -20,6 +20,8 @@ from vl3d_ros.models.objects import Labelled, ObjectEmbedding, pair_features
 from vl3d_ros.models.pretrained import tokenizer
 from vl3d_ros.models.text import Request, Utterances, embed_labels
 
+FEATURE_WEIGHT = 0.3  # Of the detector's features, beside the embedding of a box and its names.
+
 
 @dataclass(frozen=True)
 class SceneFeatures:
@@ -85,21 +87,22 @@ class ThreeURLLM(nn.Module):
         if not self.config.detector_features:
             tokens = words.new_zeros(len(words), self.config.scene_tokens or 1, self.config.detector_width)
             scene = SceneFeatures(tokens, tokens[:, :1], scene.extent)
-        text = self._text(words, said)
-        tokens = 0.3 * self.objects_in(_unit(scene.objects).type_as(text))
+        text = self._text(words, said)  # One layer more than in the paper.
+        tokens = FEATURE_WEIGHT * self.objects_in(_unit(scene.objects).type_as(text))
         tokens = tokens + self.object_embedding(objects, scene.extent, said, words, text)
+
         queries, evidence = self.queries.expand(len(text), -1, -1), None
-        if self.object_reader:
+        if self.object_reader:  # Our addition.
             pairs = pair_features(objects.boxes, scene.extent, said.viewer).to(working_dtype(text))
             tokens, evidence, tally = self.object_reader(tokens, real, pairs * self.config.position, text, mask)
             queries = queries + tally
-        if self.query_fusion:
+        if self.query_fusion:  # Eq. 9-11.
             # The paper ranks objects by certainty. Where they have read the question, relevance is the better order.
-            standing = objects.scores if evidence is None else evidence.detach().softmax(1)
-            queries = self.query_fusion(queries, tokens, standing * real)
+            priority = objects.scores if evidence is None else evidence.detach().softmax(1)
+            queries = self.query_fusion(queries, tokens, priority * real)
 
         context = [self.scene_in(_unit(scene.tokens).type_as(text))]
-        if self.inventory:
+        if self.inventory:  # Our addition.
             counts = (objects.classes * objects.scores[..., None]).sum(1, keepdim=True)
             context.append(self.inventory(4 * counts.log1p().type_as(words) @ objects.labels))
         if not self.config.attend_objects:

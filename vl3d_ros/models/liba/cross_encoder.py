@@ -8,7 +8,10 @@ from vl3d_ros.models.layers import Attention, FeedForward
 
 
 class CrossEncoderLayer(nn.Module):
-    """Self-attention within each modality, then cross-attention both ways at once (eq. 2), each with an FFN."""
+    """Self-attention within each modality, then cross-attention both ways at once and an FFN (eq. 2).
+
+    The paper has a further FFN after the self-attention.
+    """
 
     def __init__(self, width: int, heads: int, hidden: int, dropout: float) -> None:
         super().__init__()

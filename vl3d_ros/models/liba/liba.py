@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -21,9 +22,19 @@ from vl3d_ros.models.liba.pointnet import PointNet2, Pyramid
 from vl3d_ros.models.liba.sentences import SentenceReader, Sentences
 from vl3d_ros.models.liba.text_encoder import TextEncoder
 from vl3d_ros.models.objects import Labelled, ObjectEmbedding, pair_features, place_features
-from vl3d_ros.models.text import Tokens, embed_labels, masked_mean
+from vl3d_ros.models.text import Tokens, Utterances, embed_labels, masked_mean
 
-SEED_BOX_SIZE = 0.5
+# Metres.
+SEED_BOX_SIZE, SEED_OFFSET_SCALE, SURROUNDINGS_RADIUS = 0.5, 0.3, 0.25
+SURROUNDINGS_WEIGHT = 0.3
+
+
+class Scales(NamedTuple):
+    """The features of point blocks 2, 3 and 4, each brought to the seeds."""
+
+    low: Tensor
+    middle: Tensor
+    high: Tensor
 
 
 @dataclass(frozen=True)
@@ -73,34 +84,38 @@ class LIBA(nn.Module):
     ) -> LibaOutput:
         """One scene for each sentence. `pyramid` comes from `self.pointnet`, once a scene."""
         said, mask = sentences.said, sentences.said.tokens.mask
-        (low, middle, high), text, levels = self._backbones(pyramid, said.tokens)
-        seeds = low + middle + high
+        scales, text, levels = self._backbones(pyramid, said.tokens)  # With DBA between them, eq. 1-3.
+        seeds = scales.low + scales.middle + scales.high
         if self.lcom:
-            seeds = seeds + self.lcom(low, middle, high, text, mask)
+            seeds = seeds + self.lcom(*scales, text, mask)
         seed_boxes = nn.functional.pad(pyramid.xyz, (0, 3), value=SEED_BOX_SIZE)
         seeds = seeds + self.place(place_features(seed_boxes, pyramid.extent, said.viewer).type_as(seeds))
         for layer in self.cross_encoder:
             seeds, text = layer(seeds, text, mask)
         seeds, text = self.seed_norm(seeds), self.text_norm(text)
 
-        boxes = seeds[:, :0]
-        if self.object_embedding:
-            words = self.text_encoder.table(said.tokens.ids)
-            boxes = self.object_embedding(
-                objects if self.config.with_reader else objects.unmatched(), pyramid.extent, said, words, text
-            )
-            nearness = (-8 * torch.cdist(objects.boxes[..., :3], pyramid.xyz).square()).softmax(-1)
-            around = [0.3 * nearness.type_as(scale) @ scale for scale in (seeds, low, middle, high)]
-            if self.lcom:  # A detected box is modulated like a seed, with the three scales of the points round it.
-                boxes = boxes + self.lcom(boxes + around[1], around[2], boxes + around[3], text, mask)
-            boxes = boxes + around[0]
-        selection = self.llm_hqs(boxes, objects, seeds, text, sentences, names)
-
+        object_tokens = self._object_tokens(objects, pyramid, scales, seeds, said, text)
+        selection = self.llm_hqs(object_tokens, objects, seeds, text, sentences, names)  # Eq. 4-5.
         queries, proposals, streams = self._queries(selection, pyramid, objects, sentences, seeds, text)
         layers = self.cross_decoder(queries, proposals.detach(), streams, selection.fit(queries.shape[1]))
         return LibaOutput(layers, self._verdict(layers[-1], text, mask), proposals, selection, text, levels)
 
-    def _backbones(self, pyramid: Pyramid, tokens: Tokens) -> tuple[list[Tensor], Tensor, list[tuple[Tensor, Tensor]]]:
+    def _object_tokens(
+        self, objects: Labelled, pyramid: Pyramid, scales: Scales, seeds: Tensor, said: Utterances, text: Tensor
+    ) -> Tensor:
+        """Our form of EDA's stream of detected boxes: each also takes in the points round it."""
+        if self.object_embedding is None:
+            return seeds[:, :0]
+        objects = objects if self.config.with_reader else objects.unmatched()
+        tokens = self.object_embedding(objects, pyramid.extent, said, self.text_encoder.table(said.tokens.ids), text)
+        distance = torch.cdist(objects.boxes[..., :3], pyramid.xyz)
+        pooling = SURROUNDINGS_WEIGHT * (-(distance / SURROUNDINGS_RADIUS).square() / 2).softmax(-1)
+        if self.lcom:  # A detected box is modulated like a seed.
+            low, middle, high = (pooling.type_as(scale) @ scale for scale in scales)
+            tokens = tokens + self.lcom(tokens + low, middle, tokens + high, text, said.tokens.mask)
+        return tokens + pooling.type_as(seeds) @ seeds
+
+    def _backbones(self, pyramid: Pyramid, tokens: Tokens) -> tuple[Scales, Tensor, list[tuple[Tensor, Tensor]]]:
         """Blocks 2 to 4 of both backbones with the bridges between them, brought to the seeds and the model's width."""
         encoder, mask, state = self.text_encoder, tokens.mask, None
         embedded = encoder.embed(tokens)
@@ -118,7 +133,7 @@ class LIBA(nn.Module):
                 points, text = self.dba[step].update(state, points, text)  # type: ignore[operator]
         low, middle, high = (project(scale) for project, scale in zip(self.scales, [*scales[:2], points], strict=True))
         middle, high = (up.type_as(x) @ x for up, x in zip(pyramid.upsampling, (middle, high), strict=True))
-        return [low, middle, high], self.text_in(torch.cat([text, embedded], -1)), levels[:2]
+        return Scales(low, middle, high), self.text_in(torch.cat([text, embedded], -1)), levels[:2]
 
     def _queries(
         self,
@@ -133,7 +148,7 @@ class LIBA(nn.Module):
         config, said, count = self.config, sentences.said, selection.objects.shape[1]
         queries = gather(selection.seeds, selection.chosen)
         offset, log_size = self.proposal(queries).float().chunk(2, -1)
-        centres = gather(pyramid.xyz, selection.chosen) + 0.3 * offset
+        centres = gather(pyramid.xyz, selection.chosen) + SEED_OFFSET_SCALE * offset
         proposals = torch.cat([centres, SEED_BOX_SIZE * log_size.clamp(-3, 2.5).exp()], -1)
         queries = queries + self.place(place_features(proposals.detach(), pyramid.extent, said.viewer).type_as(queries))
 
@@ -151,6 +166,7 @@ class LIBA(nn.Module):
         return torch.cat([selection.objects[:, first:], queries], 1), boxes[:, first:], streams
 
     def _verdict(self, last: QueryPredictions, text: Tensor, mask: Tensor) -> Tensor:
+        """Our addition: the two best scores, corrected by the best query and the sentence."""
         match = last.roles[..., 0].detach()
         best = (match.softmax(-1)[:, None].type_as(last.states) @ last.states)[:, 0]
         strongest = nn.functional.pad(match, (0, 2), value=-30).topk(3)[0].clamp(min=-8).type_as(best)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor, nn
@@ -16,6 +16,9 @@ from vl3d_ros.models.liba.sentences import Sentences
 from vl3d_ros.models.liba.vip_llm import Attributes, ViPLLM
 from vl3d_ros.models.objects import Labelled
 from vl3d_ros.models.text import Tokens
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerBase
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Selection:
 
 
 class LLMHQS(nn.Module):
-    def __init__(self, config: LibaConfig, llm_tokenizer: Any, word_width: int) -> None:
+    def __init__(self, config: LibaConfig, llm_tokenizer: PreTrainedTokenizerBase, word_width: int) -> None:
         super().__init__()
         self.config = config
         sizes = config.width, config.heads, None if config.boxes == "none" else word_width
@@ -67,6 +70,6 @@ class LLMHQS(nn.Module):
         else:
             logits = self.score(seeds)[..., 0].float() - 3
         chosen = logits.topk(self.config.queries)[1]
-        if self.config.selection == "random":  # The seeds' own order owes nothing to the objects or the sentence.
+        if self.config.selection == "random":  # Seeds are in sampling order, so the first ones are as good as random.
             chosen = torch.arange(self.config.queries, device=seeds.device).expand_as(chosen)
         return Selection(objects, seeds, logits, chosen, attributes)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor, nn
@@ -15,7 +15,11 @@ from vl3d_ros.models.objects import Labelled
 from vl3d_ros.models.pretrained import frozen_model
 from vl3d_ros.models.text import Tokens
 
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerBase
+
 INSTRUCTION = " The object to be referred is"
+PREFIX_SCALE = 0.2  # About that of the word embeddings.
 OVERRULING = 2.0  # How far, in logits, a box's looks and place can move what its label says.
 
 
@@ -36,7 +40,9 @@ class ViPLLM(nn.Module):
 
     instruction: Tensor
 
-    def __init__(self, config: VipConfig, tokenizer: Any, width: int, heads: int, label_width: int | None) -> None:
+    def __init__(
+        self, config: VipConfig, tokenizer: PreTrainedTokenizerBase, width: int, heads: int, label_width: int | None
+    ) -> None:
         from peft import LoraConfig, inject_adapter_in_model
 
         super().__init__()
@@ -74,7 +80,7 @@ class ViPLLM(nn.Module):
     ) -> Attributes:
         """The `candidates` are the detected `objects`, if the model reads any, and then the `seeds`."""
         count, table = len(seeds), self.llm.get_input_embeddings()
-        prefix = 0.2 * self.to_llm(self.pool(self.prefix_queries.expand(count, -1, -1), seeds))
+        prefix = PREFIX_SCALE * self.to_llm(self.pool(self.prefix_queries.expand(count, -1, -1), seeds))
         ending = torch.cat([table(self.instruction), self.ground_token[None]]).expand(count, -1, -1)
         parts = [table(prompt.ids), prefix.type_as(ending), ending, *([] if names is None else [table(names.ids)])]
         embedded, ground_at = torch.cat(parts, 1), sum(part.shape[1] for part in parts[:3]) - 1

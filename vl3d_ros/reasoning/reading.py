@@ -1,0 +1,212 @@
+"""The reader's view of one request about one scene. The grounder and the answerer share it, so they agree."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from vl3d_ros.geometry.overlap import survivors
+from vl3d_ros.geometry.room_frame import even_sample, floor_extent
+from vl3d_ros.language.intents import Asked
+from vl3d_ros.language.noun_phrases import NounPhrase
+from vl3d_ros.language.words import Tag
+from vl3d_ros.models import checkpoint
+from vl3d_ros.models.device import quick_dtype
+from vl3d_ros.models.graphs import map_tensors
+from vl3d_ros.models.inference import for_inference, inference, one_thread
+from vl3d_ros.models.liba.ranking import SAME_BOX_IOU
+from vl3d_ros.models.names import NameMatcher
+from vl3d_ros.models.reader.geometry import NEVER, Furniture, Geometry
+from vl3d_ros.models.reader.reader import Reader, ReaderOutput
+from vl3d_ros.models.text import Request
+from vl3d_ros.perception.scene import SURE_SCORE, Scene
+from vl3d_ros.reasoning.inputs import foremost_rows
+from vl3d_ros.reasoning.interfaces import Looks
+from vl3d_ros.reasoning.matching import MATCHED, Matches, match_phrases
+
+WHOLE_MAP_UP_TO = 96  # Objects. Of a larger map, the reader sees those that match a phrase and this many others.
+MOST_READ = 400
+_OF_A_KIND = (Asked.YES_OR_NO, Asked.COUNT, Asked.PARITY)
+
+
+@dataclass(frozen=True)
+class SharedModels:
+    names: NameMatcher
+    reader: Reader
+
+    @staticmethod
+    def of(found: Mapping[str, checkpoint.Checkpoint], device: torch.device) -> SharedModels:
+        names, reader = (found[role].build() for role in checkpoint.SHARED_ROLES)
+        # The reader's geometry stays in float32.
+        for_inference(reader.phrase_encoder, device, quick_dtype(device))
+        return SharedModels(for_inference(names, device, quick_dtype(device)), reader.requires_grad_(False).to(device))
+
+
+@cache
+def starter_models(device: torch.device) -> SharedModels:
+    return SharedModels.of(checkpoint.find(None), device)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Arrays have a row for each of `scene.tensors.objects`.
+
+    `focus` is the phrase that names the object asked about, if one does. `missing` is a phrase that the request takes
+    for granted and that no sure object matches. `rank` holds log chances of being the one meant, `fit` the chance of
+    satisfying the request, and `anchor` that of being its second object. An `eligible` object is sure, and of the kind
+    named. `sectors` (K, SECTORS) and `ranges` say where each lies from the speaker, if it is known where they are.
+    """
+
+    request: Request
+    matches: Matches
+    asked: Asked
+    focus: NounPhrase | None
+    missing: NounPhrase | None
+    rank: np.ndarray
+    fit: np.ndarray
+    anchor: np.ndarray
+    eligible: np.ndarray
+    labels: tuple[str, ...]
+    any_fits: float
+    several_fit: float
+    is_plural: bool
+    is_situated: bool
+    sectors: np.ndarray | None
+    ranges: np.ndarray
+
+
+class SceneReader:
+    def __init__(self, device: torch.device, looks: Looks | None, models: SharedModels | None = None) -> None:
+        self.device, self.dtype, self.looks = device, quick_dtype(device), looks
+        self.models = models or starter_models(device)
+
+    def __call__(self, scene: Scene, request: Request, is_question: bool) -> Reading:
+        view, reader, phrases = scene.tensors, self.models.reader, request.phrases
+        count = len(view.objects)
+        matches = match_phrases(scene, phrases, self.models.names, self.looks, self.dtype)
+        sure_matches = ((matches.chances > MATCHED) & (view.scores[0, :, None] >= SURE_SCORE))[:count].cpu().numpy()
+        # Photographs can give "the striped thing" a kind.
+        named = [p.is_named or (p.tag is Tag.GENERIC and bool(sure_matches[:, i].any())) for i, p in enumerate(phrases)]
+        with inference(self.device, self.dtype), one_thread(self.device.type == "cpu"):
+            rows, geometry = self._geometry(scene, matches.chances)
+            wording = map_tensors(lambda tensor: tensor.to(self.device), reader.read([request], [is_question]))
+            wording.named[0] = wording.named.new_tensor(named)
+            output = map_tensors(
+                lambda t: t[0, 0].cpu(), reader(geometry, wording, matches.chances[rows].T[None, None])
+            )
+
+        def by_object(values: Tensor, fill: float = 0.0) -> np.ndarray:
+            whole = np.full((view.scores.shape[1], *values.shape[1:]), fill)
+            whole[rows.cpu().numpy()] = values.numpy()
+            return whole[:count]
+
+        asked = Asked(int(output.asked[1:].argmax()) + 1) if is_question else Asked.OBJECT
+        focus_columns, missing = _roles(request, output, asked, named, sure_matches.any(0).tolist())
+        if focus_columns:
+            eligible = sure_matches[:, focus_columns].any(1)
+        else:
+            eligible = view.scores[0, :count].cpu().numpy() >= SURE_SCORE
+        # If no phrase names the object asked about, those that are named are anchors: "what is behind the sofa?".
+        in_question = [phrase.head[0] > _question_start(request, output) for phrase in phrases]
+        is_anchor = (sure_matches & in_question).any(1) & (asked is Asked.NAME and not focus_columns)
+        sectors = output.outlook.cells.sum(-1)
+        return Reading(
+            request,
+            matches,
+            Asked.BEARING if asked is Asked.WHERE and output.is_situated > 0 else asked,
+            phrases[max(focus_columns, key=lambda index: output.is_focus[index].item())] if focus_columns else None,
+            missing,
+            np.where(is_anchor, NEVER, by_object(output.rank.log_softmax(-1), NEVER)),
+            by_object(output.fit.sigmoid()),
+            by_object(output.anchor),
+            eligible,
+            _labels(scene, phrases, matches, focus_columns),
+            output.any_fits.sigmoid().item(),
+            output.several_fit.sigmoid().item(),
+            bool(output.is_plural > 0),
+            bool(output.is_situated > 0),
+            by_object(sectors) if sectors.any() else None,
+            by_object(output.outlook.ranges),
+        )
+
+    def _geometry(self, scene: Scene, match: Tensor) -> tuple[Tensor, Geometry]:
+        """The rows of the map that the reader sees, and their geometry."""
+        count = max(len(scene.tensors.objects), 1)
+        if count <= WHOLE_MAP_UP_TO:
+            rows = torch.arange(count, device=self.device)
+            return rows, scene.memo(self.models.reader, lambda: self._survey(scene, rows))
+        matched = int((match.amax(-1) > MATCHED).sum())
+        rows = foremost_rows(scene.tensors, match, min(matched + WHOLE_MAP_UP_TO // 2, MOST_READ))
+        return rows, self._survey(scene, rows)
+
+    def _survey(self, scene: Scene, rows: Tensor) -> Geometry:
+        view, names = scene.tensors, self.models.names
+        labels = scene.memo(names, lambda: names.describe(view.labels))
+        meanings = (view.names[:, rows] @ labels.meanings[:, 0]).float()
+        furniture = Furniture(
+            view.boxes[:, rows], view.scores[:, rows], view.colours[:, rows], meanings, extent_of(scene)
+        )
+        return self.models.reader.survey(furniture)
+
+
+def extent_of(scene: Scene) -> Tensor:
+    """(1, 2, 2): the corners of the floor plan, in the room's frame."""
+    return scene.memo(extent_of, lambda: floor_extent(even_sample(scene.surveyed.points.xyz[0])[None]))
+
+
+def distinct(scene: Scene, rows: np.ndarray) -> np.ndarray:
+    """The rows, in their order, without any whose box is a double of an earlier one's."""
+    boxes = scene.tensors.boxes[:, torch.from_numpy(rows.copy())]
+    return rows[survivors(boxes, SAME_BOX_IOU)[0].cpu().numpy()]
+
+
+def _question_start(request: Request, output: ReaderOutput) -> int:
+    """The index after which the text is no longer a situation."""
+    return request.text.rfind(". ", 0, request.own_length - 2) if output.is_situated > 0 else -1
+
+
+def _roles(
+    request: Request, output: ReaderOutput, asked: Asked, named: list[bool], is_seen: list[bool]
+) -> tuple[list[int], NounPhrase | None]:
+    """The indices of the phrases that name the object asked about, and a phrase whose absence fails the request."""
+    phrases, is_reference = request.phrases, asked is Asked.OBJECT
+    question_start = _question_start(request, output)
+    # The parser takes any word that it does not know for a noun, so one that matches nothing needs an article.
+    counts = [
+        named[index] and (is_seen[index] or is_reference or (phrase.is_determined and phrase.head[0] > question_start))
+        for index, phrase in enumerate(phrases)
+    ]
+    can_be_focus = named if asked in _OF_A_KIND else counts
+    focus = [index for index, logit in enumerate(output.is_focus.tolist()) if logit > 0 and can_be_focus[index]]
+    if is_reference and not focus and _names_its_target(request):
+        focus = [0]
+    # "What is the sofa facing?" is not answered by "sofa". A choice, as of "the sofa or the bed", has two phrases.
+    if asked is Asked.NAME and len(focus) == 1 and phrases[focus[0]].is_determined and " or " not in request.text:
+        focus = []
+    needed = [index for index, logit in enumerate(output.is_needed.tolist()) if logit > 0 and counts[index]]
+    # A description survives an unseen anchor if it has another.
+    if is_reference and any(is_seen[index] and named[index] for index in range(len(phrases)) if index not in focus):
+        needed = [index for index in needed if index in focus]
+    return focus, next((phrases[index] for index in needed if not is_seen[index]), None)
+
+
+def _names_its_target(request: Request) -> bool:
+    """Whether the parser's target must match, even if the reader took no phrase for the focus."""
+    target = request.phrases[0]
+    has_dialogue = request.own_length < len(request.text)
+    return target.is_named or target.tag is Tag.SURFACE or (not target.noun and not has_dialogue)
+
+
+def _labels(scene: Scene, phrases: tuple[NounPhrase, ...], matches: Matches, columns: list[int]) -> tuple[str, ...]:
+    """What to call each object: its own label, or the phrase's noun if only its photographs match that."""
+    labels = [item.label for item in scene.tensors.objects]
+    for column in columns:
+        by_looks_alone = (matches.chances[:, column] > MATCHED) & (matches.by_name[:, column] <= MATCHED)
+        for row in by_looks_alone.nonzero()[:, 0].tolist() if phrases[column].is_named else ():
+            labels[row] = phrases[column].noun
+    return tuple(labels)
