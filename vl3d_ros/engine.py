@@ -29,6 +29,7 @@ from vl3d_ros.perception.scene import Scene
 from vl3d_ros.reasoning.answerer import ThreeURLLMAnswerer
 from vl3d_ros.reasoning.grounder import LibaGrounder
 from vl3d_ros.reasoning.interfaces import Answerer, Grounder
+from vl3d_ros.reasoning.reading import SharedModels
 from vl3d_ros.requests import Turn, Viewer, check_text
 from vl3d_ros.results import Answer, AnswerStatus, Grounding, Status
 
@@ -52,11 +53,17 @@ class Engine:
         self._detector_source = DetectorSource(self.detector)
 
     @staticmethod
-    def of_models(detector: Detector, liba: LIBA | None, ur_llm: ThreeURLLM | None, device: torch.device) -> Engine:
+    def of_models(
+        detector: Detector,
+        liba: LIBA | None,
+        ur_llm: ThreeURLLM | None,
+        device: torch.device,
+        shared: SharedModels | None = None,
+    ) -> Engine:
         camera = CameraModelLoader(device)
         looks = PhotoLooks(camera)
-        grounder = None if liba is None else LibaGrounder(liba, device, looks)
-        answerer = None if ur_llm is None else ThreeURLLMAnswerer(ur_llm, detector.config.classes, device, looks)
+        grounder = None if liba is None else LibaGrounder(liba, device, looks, shared)
+        answerer = None if ur_llm is None else ThreeURLLMAnswerer(ur_llm, detector.config.classes, device, looks, shared)
         return Engine(detector, grounder, answerer, device, camera)
 
     @staticmethod
@@ -66,7 +73,8 @@ class Engine:
         """A model that the checkpoint lacks is the starter's. Leaving a role out of `roles` saves loading it."""
         chosen, found = pick_device(device), checkpoints.with_starter(checkpoint)
         liba, ur_llm = (found[r].build() if r in roles and r in found else None for r in ("grounder", "answerer"))
-        return Engine.of_models(found["detector"].build(), liba, ur_llm, chosen)
+        shared = SharedModels.of(found, chosen) if liba or ur_llm else None
+        return Engine.of_models(found["detector"].build(), liba, ur_llm, chosen, shared)
 
     def perceive(
         self,
