@@ -25,7 +25,8 @@ from vl3d_ros.nodes.subscriptions import LATCHED, subscribe
 START_TIMEOUT = 120.0
 FIRST_START = 1800.0  # A node that was started elsewhere may have to download its models.
 RESEND_AFTER = 3.0
-REST_PERIOD = 1.0  # Seconds between frames once the tour is over. They keep the scene from going stale.
+REST_PERIOD = 0.5  # Seconds between frames once the tour is over.
+_REST_STRIDE = 23
 _QUIET_REPORTS = 3  # So many reports of an idle camera in a row mean that no keyframe is still on its way.
 _NAMING_COST = 4  # Naming the objects takes about as long as this many keyframes.
 Place = tuple[float, float, float]  # x, y and heading.
@@ -60,8 +61,10 @@ def streaming(render: Render, tour: Sequence[Place], namespace: str) -> Iterator
         with progress.Task("Loading the models"):
             objects_of(client.objects())  # It waits for them, and fails if they do.
         reports.wait_until_idle()
-        _show_round(node, rig, render, tour[-1:])
-        with _resting(rig, render(rig.optical_pose(*tour[-1])), tour[-1]):
+        # A thin cloud without colour keeps the scene fresh. It makes no keyframe, and is not lost on a busy machine.
+        thin = Cloud(render(rig.optical_pose(*tour[-1])).xyz[::_REST_STRIDE])
+        _show_round(node, rig, lambda _: thin, tour[-1:])
+        with _resting(rig, thin, tour[-1]):
             yield client
 
 
