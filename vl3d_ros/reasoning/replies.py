@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from torch import Tensor
 
-from vl3d_ros.language.colours import NEIGHBOURS, colour_name
+from vl3d_ros.language.colours import NEIGHBOURS, colour_name, could_be_called
 from vl3d_ros.language.inflection import indefinite, is_countable, listed, number_word, plural
 from vl3d_ros.language.intents import Asked
 from vl3d_ros.models.text import Request
@@ -232,14 +232,19 @@ class Replier:
         )
 
     def _colour(self) -> Reply:
-        seen = self._by_photographs({colour: colour for colour in NEIGHBOURS})
-        if seen.status is AnswerStatus.ANSWERED:
-            return seen
+        """Photographs choose among the names that the measured colour allows."""
         rgb = self.scene.tensors.objects[self._row].colour
-        return self._unknown("without colour") if rgb is None else self._about_it(colour_name(rgb))
+        if rgb is None:
+            return self._unknown("without colour")
+        measured = colour_name(rgb)
+        seen = self._by_photographs({name: name for name in NEIGHBOURS if could_be_called(rgb, measured, name)})
+        return seen if seen.status is AnswerStatus.ANSWERED else self._about_it(measured)
 
     def _shape(self) -> Reply:
-        """3UR-LLM is asked about the chosen object alone."""
+        """Without photographs, 3UR-LLM is asked about the chosen object alone."""
+        seen = self._by_photographs({shape: shape for shape in SHAPES})
+        if seen.status is AnswerStatus.ANSWERED:
+            return seen
         match = 0 * self.reading.matches.chances[:, :1]
         match[self._row] = 1
         shape = self.write(Request.of(f"what shape is the {self.reading.labels[self._row]}?", None, ()), match).text
