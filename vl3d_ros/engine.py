@@ -63,7 +63,9 @@ class Engine:
         camera = CameraModelLoader(device)
         looks = PhotoLooks(camera)
         grounder = None if liba is None else LibaGrounder(liba, device, looks, shared)
-        answerer = None if ur_llm is None else ThreeURLLMAnswerer(ur_llm, detector.config.classes, device, looks, shared)
+        answerer = (
+            None if ur_llm is None else ThreeURLLMAnswerer(ur_llm, detector.config.classes, device, looks, shared)
+        )
         return Engine(detector, grounder, answerer, device, camera)
 
     @staticmethod

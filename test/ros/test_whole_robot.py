@@ -30,7 +30,9 @@ def test_the_demo(ros, query, tmp_path):
     ros.start("instruction_node", query)
     command = [sys.executable, "-m", "vl3d_ros", "demo", "--attach", query, "--sentence", "the sofa"]
     output = subprocess.run(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True, check=True, timeout=300).stdout
-    assert all(f"        {reply}" in output for reply in ("found\n", "sofa ", "answered: blue", "not found: ", "planned: ")), output
+    assert all(
+        f"        {reply}" in output for reply in ("found\n", "sofa ", "answered: blue", "not found: ", "planned: ")
+    ), output
     assert len(np.unique(Picture.open(tmp_path / "demo.png"))) > 50
 
 

@@ -45,10 +45,8 @@ def noun_phrases(text: str, graph: SceneGraph) -> tuple[NounPhrase, ...]:
     tokens = tokenise(text)
     found = [_phrase(text, tokens, mention) for mention in find_mentions(tokens)]
     by_head = {phrase.head: phrase for phrase in found}
-    nodes = [
-        by_head.pop(node.head, None) or NounPhrase("", (0, 0), (0, 0), Tag.FILLER, Role.SUBJECT, "", None, False)
-        for node in graph.nodes
-    ]
+    no_noun = NounPhrase("", (0, 0), (0, 0), Tag.FILLER, Role.SUBJECT, "", None, False)
+    nodes = [by_head.pop(node.head, no_noun) for node in graph.nodes]
     return (*nodes, *by_head.values())
 
 

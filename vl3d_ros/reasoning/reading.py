@@ -106,9 +106,9 @@ class SceneReader:
             return whole[:count]
 
         asked = Asked(int(output.asked[1:].argmax()) + 1) if is_question else Asked.OBJECT
-        focus_columns, missing = _roles(request, output, asked, named, sure_matches.any(0).tolist())
+        focus_columns, missing = _roles(request, output, asked, named, [bool(c.any()) for c in sure_matches.T])
         if focus_columns:
-            eligible = sure_matches[:, focus_columns].any(1)
+            eligible = sure_matches[:, focus_columns].max(1)
         else:
             eligible = view.scores[0, :count].cpu().numpy() >= SURE_SCORE
         # If no phrase names the object asked about, those that are named are anchors: "what is behind the sofa?".

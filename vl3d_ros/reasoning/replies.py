@@ -78,7 +78,7 @@ class Replier:
         if reading.asked in about_many:
             return about_many[reading.asked]()
         if not reading.eligible.any():
-            return _not_seen(reading.focus and reading.focus.noun)
+            return _not_seen(reading.focus.noun if reading.focus else None)
         if reading.asked not in _OF_ANY_OBJECT and self._names_only_the_shell():
             return _cannot_tell("that of a wall, floor or ceiling, as the map holds only objects")
         about_one = {
@@ -263,7 +263,7 @@ class Replier:
         anchor = int(others.argmax())
         own, other = self._boxes[self._row], self._boxes[anchor]
         if self.reading.asked is Asked.DISTANCE:
-            return self._about_it(measures.metres(measures.gaps(own, other)), anchor)
+            return self._about_it(measures.metres(float(measures.gaps(own, other))), anchor)
         viewer = self.reading.request.viewer
         eye = np.array(viewer.position[:2]) if viewer else extent_of(self.scene)[0].mean(0).cpu().numpy()
         return self._about_it(measures.side_of(own, other, eye), anchor)

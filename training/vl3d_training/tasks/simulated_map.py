@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import random
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -58,5 +59,5 @@ def simulated_map(room: Room, seed: random.Random) -> SimulatedMap:
     boxes = boxes + rng.normal(0, 0.05, boxes.shape) * np.tile(boxes[:, 3:].clip(0.2, 1), 2)
     boxes[:, 3:] = boxes[:, 3:].clip(min=0.02)
     shown = [seed.choice(_OTHER_LABELS) if seed.random() < PHOTOGRAPHED_SHARE else label for label in labels]
-    arrays = (values.astype(np.float32) for values in (boxes, scores, colours))
-    return SimulatedMap(*arrays, labels, shown, clarity.astype(np.float32), exact)
+    single = partial(np.asarray, dtype=np.float32)
+    return SimulatedMap(single(boxes), single(scores), single(colours), labels, shown, single(clarity), exact)
