@@ -124,3 +124,7 @@ def test_a_bad_name_is_refused(flat, what, name):
 )
 def test_only_a_phrase_that_places_something_is_taken_out(text, left):
     assert without_room(text, room_phrases(text, []), is_question=False) == left
+
+
+def test_it_tells_which_room_an_object_is_in(engine, flat):
+    assert "kitchen" in engine.ask(flat, "Which room is the stove in?").answer
