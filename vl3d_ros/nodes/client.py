@@ -143,7 +143,9 @@ class Client:
                 spin_until(self.node, task.done, REPLY_TIMEOUT)
         return task.result().result
 
-    def _command(self, service: type[SceneFile | Rename | Trigger], name: str, /, **fields: str) -> None:
+    def _command(
+        self, service: Service[SceneFile.Response | Rename.Response | Trigger.Response], name: str, /, **fields: str
+    ) -> None:
         if not (response := self._request(service, name, **fields)).success:
             raise InputError(response.message)
 

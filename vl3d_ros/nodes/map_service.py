@@ -80,8 +80,10 @@ class MapService:
             self._camera = CameraWorker(engine, self._live, self._backlog, quiet, lambda: self.is_active)
 
     def stop(self) -> None:
-        for worker in filter(None, (self._camera, self._live)):
-            worker.close()
+        if self._camera:
+            self._camera.close()
+        if self._live:
+            self._live.close()
         self._live = self._camera = None
         self._topics.clear()
 
