@@ -13,6 +13,7 @@ from PIL import Image
 
 from vl3d_ros import Box
 from vl3d_ros.models.checkpoint import STARTER
+from vl3d_ros.picture import MATCH
 from vl3d_training.synth.rooms import generate_room
 
 
@@ -43,7 +44,7 @@ def test_ground_prints_a_line_for_each_text_and_draws_it(room, scan, tmp_path):
         Box.of(best["center"], best["size"], best["yaw"]).iou(next(o.box for o in room.objects if o.kind == "bed"))
         > 0.5
     )
-    assert (np.array(Image.open(tmp_path / "found-1.png")) == (0, 170, 60)).all(-1).sum() > 1000
+    assert (np.array(Image.open(tmp_path / "found-1.png")) == MATCH).all(-1).sum() > 1000
 
 
 def test_ask_prints_the_answer(scan):

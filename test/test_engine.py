@@ -110,7 +110,7 @@ def test_a_plural_gives_all_and_a_bare_noun_is_ambiguous(engine, dining):
         covered = all(any(match.box.iou(chair.box) > 0.25 for match in every.matches) for chair in chairs(room))
         whole += covered and one.status is Status.AMBIGUOUS
         exact += len(every.matches) == len(chairs(room))
-    assert whole >= len(dining) - 1  # The grounder now and then passes over a chair.
+    assert whole == len(dining)
     assert exact >= len(dining) / 2  # The detector now and then takes a bench for one.
 
 
@@ -198,6 +198,7 @@ def test_a_class_that_the_grounder_never_met_is_ranked_by_its_label(engine, bedr
     renamed = Engine(stored.build(replace(stored.config, classes=classes)), engine.grounder, None, engine.device)
     result = renamed.ground(renamed.perceive(Cloud(bedroom.cloud.xyz)), f"go to the {label}")
     best, runner_up = result.candidates[:2]
+    assert result.status is Status.FOUND
     assert best.label == label and best.score > 5 * runner_up.score
 
 

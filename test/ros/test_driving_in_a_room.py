@@ -50,7 +50,7 @@ def test_what_is_not_an_object_of_the_room_is_not_found(robot, text):
 
 def test_the_wall_is_no_destination(robot):
     robot.goals.clear()
-    assert robot.follow("go to the wall").status.code in ("not_found", "ambiguous")
+    assert robot.follow("go to the wall").status.code == "not_found"
     assert robot.goals == []
 
 

@@ -53,7 +53,10 @@ def _cannot_tell(why: str, evidence: tuple[tuple[int, float], ...] = ()) -> Repl
 
 
 def _not_seen(noun: str | None) -> Reply:
-    return Reply(f"I have not seen {indefinite(noun) if noun else 'such a thing'}", status=AnswerStatus.NOT_FOUND)
+    if not noun:
+        return Reply("I have not seen such a thing", status=AnswerStatus.NOT_FOUND)
+    thing = indefinite(noun) if is_countable(noun) else f"any {noun}"
+    return Reply(f"I have not seen {thing}", status=AnswerStatus.NOT_FOUND)
 
 
 @dataclass(frozen=True)
