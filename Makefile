@@ -10,13 +10,20 @@ VENV_OPTIONS := --system-site-packages
 export LD_LIBRARY_PATH := $(abspath $(VENV))/lib:$(LD_LIBRARY_PATH)
 endif
 
-.PHONY: demo test lint setup
+.PHONY: demo test test-library test-wheel lint setup
 
 demo: setup
 	$(BIN)/vl3d demo
 
 test: lint
-	$(BIN)/python -m pytest
+	$(MAKE) --jobs=2 --output-sync test-library test-wheel
+	$(BIN)/python -m pytest test/ros test/browser
+
+# These two share the cores. The nodes' tests have time-outs, so they run alone.
+test-library:
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --ignore test/ros --ignore test/browser
+
+test-wheel:
 	$(BIN)/python tools/check_wheel.py
 
 lint: setup $(VENV)/.dev-packages

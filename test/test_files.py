@@ -119,7 +119,7 @@ def test_a_missing_folder_is_named(tmp_path):
 def test_a_replay_page_replaces_an_earlier_one_and_no_other_file(report):
     with pytest.raises(InputError, match="is not a replay report"):
         page.refuse_foreign_file(report)
-    report.write_bytes(Path(page.__file__).with_suffix(".html").read_bytes())
+    report.write_bytes((Path(page.__file__).with_name("page_files") / "page.html").read_bytes())
     page.refuse_foreign_file(report)
 
 

@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 from contextlib import ExitStack
+from functools import partial
 
 import numpy as np
 import pytest
@@ -181,7 +182,10 @@ def test_the_command_on_a_bag(page, tmp_path):
     bag = write_ros2(tmp_path / "office", recording())
     options = ["--port", "0", "--no-browser", "--set", "keyframes=false"]
     command = [sys.executable, "-m", "vl3d_ros", "view", bag, *options]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process, ExitStack() as stack:
+    # A shell's background job ignores Ctrl-C, and so would its children.
+    interruptible = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, preexec_fn=interruptible)
+    with process, ExitStack() as stack:
         stack.callback(process.kill)
         page.goto(re.search(r"http://127.0.0.1:\d+", process.stdout.readline())[0])
         expect(page.locator("body")).to_contain_text("Reading the bag")

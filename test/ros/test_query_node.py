@@ -78,7 +78,8 @@ def test_a_cloud_gives_a_box_an_answer_and_markers(ros, query, room, sofa):
     assert any("up is found from the cloud" in note for note in result.notes)
     points = decode_cloud(result.points[0]).transformed(np.linalg.inv(moved))
     assert len(points) > 100 and sofa.contains(points.xyz, 0.3).mean() > 0.7
-    ros.wait(lambda: detections and len(markers[-1].markers) > 1)
+    # The node is shared, so an earlier test's markers may still be latched.
+    ros.wait(lambda: detections and any(marker.header.frame_id == "site" for marker in markers[-1].markers[1:]))
     assert detections[-1].detections == result.candidates[:1]
     check_markers(markers[-1], "site")
     assert [m.pose for m in markers[-1].markers if m.ns == "match"] == [result.candidates[0].bbox.center]

@@ -59,7 +59,7 @@ def test_the_engine_perceives_any_cloud_with_it(count, side):
     sizes = {"widths": (8,) * 4, "depths": (1,) * 4, "level_tokens": (16, 32), "width": 16, "hidden": 16, "objects": 4}
     model = Mask3D(Mask3DConfig(("chair",), SamplingConfig("farthest", 256, 8), voxel=0.2, **sizes))
     cloud = Cloud((torch.rand(count, 3) * torch.tensor([side, side, 2])).numpy())
-    scene = Engine(model, None, None, torch.device("cpu")).perceive(cloud)
+    scene = Engine(model, None, None, torch.device("cpu")).perceive(cloud, aligned=True)  # Or it would be no room.
     assert scene.map and bool(scene.detected.tiles) == (side > 10)
     assert all(len(scene.points(item.candidate())) for item in scene.map)
 

@@ -17,7 +17,9 @@ def hub_models(config: object) -> list[str]:
 
 def download(checkpoint: str | Path | None) -> Iterator[str]:
     """Yields each hub model's name once it is in the cache. Loading fetches and checks just the files in use."""
+    ready: set[str] = set()
     # The starter supplies any model that a checkpoint lacks.
     for model in (checkpoints.find(None) | checkpoints.find(checkpoint)).values():
         model.build()
-        yield from hub_models(model.config)
+        yield from (name for name in hub_models(model.config) if name not in ready)
+        ready.update(hub_models(model.config))
