@@ -25,6 +25,7 @@ from vl3d_ros.objects.observation import DETECTOR, Appearance, Report
 from vl3d_ros.objects.presence import vanished, with_seen_times
 from vl3d_ros.perception.scene import Scene
 
+FRAME_GROWTH = 1.3
 ALBUM_SIZE = 48  # Keyframes that are kept to cut crops from: 3 MB each at 640 x 480.
 EMPTIED_PLACES = 256
 REMNANT_MARGIN = 0.03  # Metres: one voxel.
@@ -50,13 +51,18 @@ class SceneKeeper:
         self.map = known or ObjectMap()
         self.undescribed = 0
         self._engine = engine
+        self._frame_points = 0
         self._newest = -np.inf  # The time of the newest cloud or detections.
         self._emptied: deque[Box] = deque(maxlen=EMPTIED_PLACES)  # Where small things were seen to be gone.
         self._album: deque[Snapshot] = deque(maxlen=ALBUM_SIZE)
 
     def set_cloud(self, cloud: Cloud, up: Up | None, seen_at: np.ndarray | None = None) -> None:
         """Detect the objects of a new revision. `seen_at` has the time when each point was last measured, or -inf."""
-        scene = self._engine.perceive(cloud, up, self.scene, known=self.map)
+        # The first views give the walls' direction only roughly, so the frame is found anew as the cloud grows.
+        previous = self.scene if len(cloud) < FRAME_GROWTH * self._frame_points else None
+        if previous is None:
+            self._frame_points = len(cloud)
+        scene = self._engine.perceive(cloud, up, previous, known=self.map)
         objects = scene.map.without(vanished(scene.map, self.scene.cloud, cloud)) if self.scene else scene.map
         objects = objects.without(self._remnants(objects))
         if seen_at is not None:

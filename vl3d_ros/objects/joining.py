@@ -7,13 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from vl3d_ros.objects.association import sameness
-from vl3d_ros.objects.merging import accumulated
-from vl3d_ros.objects.observation import CAMERA
+from vl3d_ros.objects.association import name_likeness, sameness
+from vl3d_ros.objects.merging import SMALL_OBJECT, accumulated
+from vl3d_ros.objects.observation import CAMERA, DETECTOR
 from vl3d_ros.objects.record import MapObject
 
 SAME_ACROSS_SOURCES = 0.27
 SAME_ACROSS_VIEWS = 0.35
+SURE_FURNITURE, UNLIKE = 0.7, 0.3
 
 
 def joined(objects: Sequence[MapObject], changed: Sequence[MapObject]) -> list[MapObject]:
@@ -40,7 +41,15 @@ def _may_join(first: MapObject, second: MapObject, same: float) -> bool:
     if shared == {CAMERA}:
         together = not set(first.observations[CAMERA].times).isdisjoint(second.observations[CAMERA].times)
         return same > SAME_ACROSS_VIEWS * (2 if together else 1)
-    return not shared
+    return not shared and not _is_other_furniture(first, second) and not _is_other_furniture(second, first)
+
+
+def _is_other_furniture(first: MapObject, second: MapObject) -> bool:
+    """A chair under a desk shares most of its box with a view of that desk. The detector names such things well."""
+    detected, seen = first.observations.get(DETECTOR), second.observations.get(CAMERA)
+    if detected is None or seen is None or max(detected.box.size) < SMALL_OBJECT:
+        return False
+    return detected.score > SURE_FURNITURE and name_likeness(detected, second.merged) < UNLIKE
 
 
 def _as_one(older: MapObject, newer: MapObject) -> MapObject:
