@@ -15,6 +15,7 @@ from vl3d_ros.objects.record import MapObject
 SAME_ACROSS_SOURCES = 0.27
 SAME_ACROSS_VIEWS = 0.35
 SURE_FURNITURE, UNLIKE = 0.7, 0.3
+SAME_BOX = 0.75  # With this IoU the two are one object, which one source has named wrongly.
 
 
 def joined(objects: Sequence[MapObject], changed: Sequence[MapObject]) -> list[MapObject]:
@@ -49,7 +50,8 @@ def _is_other_furniture(first: MapObject, second: MapObject) -> bool:
     detected, seen = first.observations.get(DETECTOR), second.observations.get(CAMERA)
     if detected is None or seen is None or max(detected.box.size) < SMALL_OBJECT:
         return False
-    return detected.score > SURE_FURNITURE and name_likeness(detected, second.merged) < UNLIKE
+    is_unlike = detected.score > SURE_FURNITURE and name_likeness(detected, second.merged) < UNLIKE
+    return is_unlike and seen.box.iou(detected.box) < SAME_BOX
 
 
 def _as_one(older: MapObject, newer: MapObject) -> MapObject:
