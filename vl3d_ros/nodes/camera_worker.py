@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 import threading
 from collections.abc import Callable
@@ -21,9 +22,8 @@ if TYPE_CHECKING:
 NICENESS = 10
 IDLE_PERIOD = 0.25
 CROPS_A_STEP = 3
-MOST_UNDESCRIBED = (
-    12  # After this many keyframes in a row, crops come first: a busy camera would put them off for ever.
-)
+# After this many keyframes in a row, crops come first: a busy camera would put them off for ever.
+MOST_UNDESCRIBED = 12
 
 
 class CameraWorker:
@@ -73,6 +73,8 @@ class CameraWorker:
         crops_first = self._live.keeper.undescribed >= MOST_UNDESCRIBED and newest is not self._described
         if not crops_first and (message := self._backlog.take(details.epoch)):
             self._backlog.count(self._use(message, details, newest.generation))
+            # What the map keeps lies between the models' freed buffers, so glibc would not hand those back by itself.
+            ctypes.CDLL(None).malloc_trim(0)
             return True
         if newest is self._described:
             return False
