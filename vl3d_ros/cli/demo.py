@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from vl3d_training.room import Room
 
 SEED = 11
-BY_LOOKS = "the teddy bear"  # The point detector has no such class.
+BY_LOOKS = "the brown teddy bear"  # The point detector has no such class.
 BY_RELATION = "the mug on the coffee table"
 QUESTIONS = ("What colour is the sofa?", "Where is the bicycle?")
 
