@@ -40,11 +40,21 @@ stages:
     augmentation: {stretch: 0.1, askew_share: 0.03, colourless_share: 0.1, colour_gain: 0.2}
     optimiser: {lr: 4.0e-3, final_lr: 4.0e-3, weight_decay: 0.03, warmup: 20}
     save_every: 50
-  reader:
+  second_reading:
     <<: *reading
     init: "@first_reading"
     steps: 1500
     optimiser: {lr: 3.0e-3, weight_decay: 0.03, warmup: 5}
+  third_reading:
+    <<: *reading
+    init: "@second_reading"
+    steps: 2000
+    optimiser: {lr: 2.0e-3, final_lr: 2.0e-3, weight_decay: 0.05, warmup: 20}
+  reader:
+    <<: *reading
+    init: "@third_reading"
+    steps: 3000
+    optimiser: {lr: 2.0e-3, weight_decay: 0.05, warmup: 5}
 
   # Each language model first learns from simulated objects, which is quick, at a rate that the next stage lowers.
   liba:
