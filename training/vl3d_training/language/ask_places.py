@@ -130,7 +130,7 @@ def what_is_related(speaker: Speaker) -> Question | None:
         text = speaker.say(phrases.LIST, relation=relation_words(speaker, relation), **about.slots)
         names = listed(list(dict.fromkeys(label(layout, index) for index in found))[:4])
         return question(text, [names], found, "list", Asked.LIST)
-    template, words = phrases.WHAT_IS, relation
+    template, words = phrases.HOLDS if relation == "on" and speaker.chance(0.15) else phrases.WHAT_IS, relation
     if relation in _CONVERSES and speaker.chance(0.3):
         template, words = phrases.IS_WHAT, _CONVERSES[relation]
     text = speaker.say(template, relation=relation_words(speaker, words), **about.slots)
@@ -151,6 +151,31 @@ def what_supports(speaker: Speaker) -> Question | None:
     if not about or not supports:
         return None
     return naming(layout, speaker.say(phrases.SUPPORT, **about.slots), supports, "what_under")
+
+
+def what_is_faced(speaker: Speaker) -> Question | None:
+    layout, about = speaker.layout, any_subject(speaker)
+    faced = [] if about is None else layout.related(about.index, "at") + layout.related(about.index, "facing")
+    if about is None or not faced or about.mentions(faced):
+        return None
+    return naming(layout, speaker.say(phrases.FACES, **about.slots), faced, "what_beside")
+
+
+def which_of_two_places(speaker: Speaker) -> Question | None:
+    """ "is the lamp on the desk or the shelf?"."""
+    layout, about = speaker.layout, any_subject(speaker, place=False)
+    if about is None:
+        return None
+    relation = "on" if layout.related(about.index, "on") else "near"
+    anchors, wrong = layout.related(about.index, relation), _noun_elsewhere(speaker, "near", about.index)
+    if not anchors or wrong not in layout.members or about.index in layout.members[wrong]:
+        return None
+    right = speaker.noun(anchors[0])
+    if not set(layout.members[right]).isdisjoint([about.index, *layout.members[wrong]]):
+        return None
+    b, c = speaker.some([f"the {right}", f"the {wrong}"], 2)
+    text = speaker.say(phrases.ON_WHICH if relation == "on" else phrases.NEAR_WHICH, b=b, c=c, **about.slots)
+    return question(text, [right, *labels(layout, anchors[:1])], anchors[:1], "compare", Asked.NAME)
 
 
 def what_is_closest(speaker: Speaker) -> Question | None:

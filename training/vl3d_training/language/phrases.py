@@ -60,7 +60,7 @@ FACTS = {
     "near": Phrasing(
         after="next to {a}|next to {a}|next to {a}|(near|beside|by) {a}|(near|beside|by) {a}|"
         "(close to|right next to|adjacent to|right by|alongside|directly next to|touching|against|nearby|very close "
-        "to) {a}",
+        "to|just past|up against|at the side of|on one side of|a step away from|neighboring|bordering) {a}",
         sentence="there is {a} (next to|beside|near|close to) {them}|{a} is (next to|beside|by) {them}|"
         "{it} {has} {a} (next to|beside) {them}",
     ),
@@ -80,9 +80,11 @@ FACTS = {
         sentence="{it} {has} {a} on {them}|there is {a} on {them}",
         predicate=False,
     ),
-    "at_end": Phrasing(after="at (the|the|one) end of {a}|at the head of {a}|on the short side of {a}"),
+    "at_end": Phrasing(after="(at|on) (the|the|one|the far) end of {a}|at the head of {a}|on the short side of {a}"),
     "at_foot": Phrasing(after="(at|at|by|near) the (foot|foot|end) of {a}"),
-    "opposite": Phrasing(after="(across from|across from|opposite|directly opposite|across the room from) {a}"),
+    "opposite": Phrasing(
+        after="(across from|across from|opposite|directly opposite|across the room from|over the way from) {a}"
+    ),
     "holds": Phrasing(
         after="with {a} on (top of |){them}|with {a} on {them}|with {a}( on top|)|that {has} {a} on {them}|holding {a}",
         sentence="{it} {has} {a} on (top of |){them}|there is {a} (sitting |)on (top of |){them}|{a} is on {them}",
@@ -99,7 +101,10 @@ FACTS = {
         after="(above|above|above|over|directly above|hanging above|hanging over|mounted above) {a}",
         sentence="there is {a} (under|below|beneath) {them}|{a} is (under|below) {them}",
     ),
-    "at": Phrasing(after="(at|at|at|pulled up to|placed at|by|on one side of) {a}"),
+    "at": Phrasing(
+        after="(at|at|at|pulled up to|placed at|by|on one side of|in front of|in front of|facing|under|behind) {a}|"
+        "(at|(tucked|slid|pushed|shoved) (under|in at|into|up to)|one of those around|on the long side of) {a}"
+    ),
     "seats": Phrasing(
         after="with {a} (at|by|next to|pulled up to) {them}",
         sentence="there is {a} (at|by) {them}|{it} {has} {a} (at|next to) {them}",
@@ -116,7 +121,9 @@ FACTS = {
     ),
     "corner": Phrasing(after="(in|in|in|at|near) (the|the|the|a) corner( of the room|)"),
     "middle": Phrasing(after="in the (middle|middle|center|center|centre) of the (room|room|room|floor)"),
-    "against_wall": Phrasing(after="(against|against|up against|along|by|next to|touching) (the|the|the|a) wall"),
+    "against_wall": Phrasing(
+        after="(against|against|up against|along|by|next to|touching|backed up to) (the|the|the|a|the far) wall"
+    ),
     "off_wall": Phrasing(
         after="(that {is} |)not (against|touching|by) (the|a) wall|away from the walls",
         sentence="{it} {is} not (against|touching) (the|a) wall",
@@ -206,6 +213,13 @@ COMMAND = (
     "({it} {is}|it's|{this} {is}) {np}."
 )
 PLAIN = "{np}|{np}|{np}|{np}.|{np}.|(it is|it's|its) {np}(.|)|(choose|select|pick|click) {np}(.|)"
+# The anchor {a} comes first, and {rest} relates the target to "it".
+ANCHOR_FIRST = (
+    "(there is|you will see|look for|first find|start at|notice|this room has) {a}(.|,) "
+    "((the (one|item|thing) (i mean|you want|to pick) is|you want|pick|choose|i mean|then find|now take) the {noun} "
+    "{rest}|the {noun} {rest} is (the one|the target|what you want|the right one))."
+)
+INVERTED = "{rest}(,|) (there is|is|stands|sits|you will find) (a|the|this) {noun}(.|)"
 STATEMENT = "(the|the|this|the correct|the target) {noun} {is} {rest}.|the {noun} (you want|i mean) {is} {rest}."
 AMONG = (
     "(of|out of|among) the {count} {nouns}, (choose |pick |it is |find ||)the {one}(.|)|"
@@ -234,6 +248,8 @@ ASIDES = (
     "{it} {is} in (the|this|a) {room}|{it} {is} in (the|this|a) {room}|"
     "{it} {is} (on|at|towards) the (north|south|east|west|northern|southern|eastern|western) (side|end) of the room|"
     "there is a (light switch|power outlet|cable|vent|sticker|power cord|socket|pipe) (nearby|near {them}|close by)|"
+    "{it} {is} (used|meant|good) for (everyday use|storing things|holding things|work|guests|decoration)|"
+    "{it} {is} (made of (wood|metal|plastic|fabric)|like the others|one of several|turned a little|at an angle)|"
     "{it} (looks|seems) (new|old|used|a bit blurry|clean|worn)|(part of {them}|one side) is (missing|hard to see)"
 )
 

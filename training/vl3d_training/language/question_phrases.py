@@ -55,7 +55,9 @@ WHAT_IS = (
     "standing|hanging|mounted)|what (piece of furniture|appliance|kind of object|large object) is|what is the object|"
     "what do you see|name the thing) {relation} {a}?|(what is|what is|what's) {relation} {a}?|"
     "(what is|what is|what's) {relation} {a}?|what is (on the (floor|wall|ground)|right there) {relation} {a}?|"
-    "{relation} {a}( is| there is|,) what( is there||)?"
+    "{relation} {a}( is| there is|,) what( is there||)?|"
+    "what (was|has been) (put|placed|left|set|installed) {relation} {a}?|"
+    "what (appears|comes|can one find) {relation} {a}?"
 )
 LIST = (
     "(what (things|objects|items) are|what is everything|list (everything|the things|what is)|name all the objects) "
@@ -68,8 +70,13 @@ IS_WHAT = (
 SUPPORT = (
     "what {is} {a} (sitting |placed |resting |standing |kept |||)on( top of||)?|"
     "what does {a} (sit|rest|stand|lie) (on|upon)?|what (supports|holds) {a}?|{a} {is} on( top of|) what?|"
-    "on what {is} {a}( placed|)?"
+    "(on|upon) what (surface |piece of furniture |||){is} {a}( placed| standing| kept|)?|"
+    "what {is} {a} (set|built|fixed) (in|into|on)?"
 )
+HOLDS = "what does {a} (hold|carry|contain|support|have on (it|top))?|what (has been|was) (put|left|set) on {a}?"
+FACES = "what {is} {a} (facing|turned towards|pointed at|pulled up to|in front of)?|what does {a} face?"
+ON_WHICH = "{is} {a} (on|on top of) {b} or( on|) {c}?"
+NEAR_WHICH = "{is} {a} (next to|by|near) {b} or {c}?"
 BETWEEN = "what (is|is|sits|object is|is located) (in |||)between {a} and {b}?"
 BETWEEN_WHAT = "{a} {is} between {b} and what( else|)?"
 AT_TABLE = "what (surrounds|is around|is placed around|is at) {a}?|what {is} {a} surrounded by?"
@@ -78,7 +85,7 @@ WHERE = (
     "where {is} {a}?|where {is} {a}?|where {is} {a} (located|located|placed|in the room)?|"
     "(where can i find|what is the (location|position) of|where did (i|you) (leave|put|see)) {a}?|"
     "where (does|do) {a} (sit|stand|hang|go)?|(in what|in which|on what) part of the room {is} {a}( located|)?|"
-    "(find|locate) {a}."
+    "(find|locate) {a}.|(how|whereabouts) {is} {a} (placed|positioned|situated)?|where (was|has) {a} (put|been put)?"
 )
 WHICH_SIDE = (
     "(on |on |to |)(which|what) side of {b} {is} {a}( located| on|)?|{a} {is} (on|to) (which|what) side of {b}?|"
@@ -168,7 +175,11 @@ USE_ON_SIDE = (
     "what (is used|can i use|do i need|would help me) to {purpose} {side}?|"
     "i (want|need) to {purpose}. what {side} (can i use|will help)?"
 )
-ERRAND = "(reach|get to|find|see|look at|use|open|close|check|fetch|grab|touch|go to|walk to|face|turn on|clean) {a}"
+ERRAND = (
+    "(reach|get to|find|see|look at|use|open|close|check|fetch|grab|touch|go to|walk to|face|turn on|clean) {a}|"
+    "(reach|get to|find|see|use|go to) {a}|"
+    "(leave|put|drop|look for|pick up) (a note|my keys|the parcel|a coin|my phone|an envelope) (at|by|on) {a}"
+)
 DIRECTION = {
     Asked.WAY: "(which|which|what|in which) (direction|direction|way) (should|do|would|must|can) i (go|go|turn|walk|"
     "move|look|head|face)"

@@ -51,6 +51,8 @@ _ABOUT_OBJECTS: _Makers = _FOR_ANY_ROOM | {
     ask_places.what_is_related: 17,
     ask_places.what_is_on_nothing: 0.7,
     ask_places.what_supports: 2,
+    ask_places.what_is_faced: 1.5,
+    ask_places.which_of_two_places: 1,
     ask_places.what_is_closest: 1.5,
     ask_places.what_is_beside: 10,
     ask_places.what_is_between: 2,

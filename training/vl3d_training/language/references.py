@@ -124,6 +124,21 @@ def _unique(family: str, speaker: Speaker) -> Reference | None:
     return _reference(text, [description.target], description.peers, said, family.removesuffix("_any"))
 
 
+def _anchor_first(speaker: Speaker) -> Reference | None:
+    """ "first find the desk. you want the lamp on it", or "on the desk stands a lamp"."""
+    speaker.loose = False
+    description = _describe(speaker, speaker.say("near|near|on|above|under|side|closest"))
+    if description is None or len(description.facts) > 1:
+        return None
+    (fact,), sentence = description.facts, Sentence(speaker, description.noun)
+    if fact.key != "closest" and speaker.chance(0.4):
+        text = speaker.say(phrases.INVERTED, rest=sentence.modifiers([fact])[1], noun=description.noun)
+    else:
+        rest = sentence.modifiers([replace(fact, a="it")])[1]
+        text = speaker.say(phrases.ANCHOR_FIRST, a=fact.a, rest=rest, noun=description.noun)
+    return _reference(text, [description.target], description.peers, description.facts, "anchor_first")
+
+
 def _only_one(speaker: Speaker) -> Reference | None:
     """An object that is alone of its kind, described although its noun would do."""
     target = speaker.any_object()
@@ -328,6 +343,7 @@ def _follow_up(speaker: Speaker) -> Reference | None:
 _MAKERS: _Makers = {
     **{partial(_unique, family): weight for family, weight in _DECIDING.items()},
     _from_a_standpoint: 9,
+    _anchor_first: 3,
     _bare: 9,
     _only_one: 8,
     _absent_target: 8,

@@ -16,7 +16,18 @@ from vl3d_ros.language.inflection import tidy
 _Branches = list[list["str | _Branches"]]
 
 _SENTENCE_START = re.compile(r"(^|[.?!] )[a-z]|\bi\b")
-_TYPO_SHARE = 0.05
+_TYPO_SHARE, _PADDED_SHARE = 0.05, 0.2
+# Words that people add, and that change nothing about which object is meant. Each goes in where its pattern matches.
+_PADDING = (
+    (
+        re.compile(r"(?<=\bthe )(?=\w+(?:[.,?]|$| is\b| with\b))(?!one|left|right|other|same|room|floor|wall)"),
+        "plain ordinary usual simple sturdy fancy modern nice basic regular standard cheap visible familiar".split(),
+    ),
+    (
+        re.compile(r"(?<= )(?=(?:next to|near|under|above|behind|in front of|between|against|on the) )"),
+        "just directly immediately clearly roughly somewhere currently neatly also basically somewhat there".split(),
+    ),
+)
 
 
 @cache
@@ -49,6 +60,8 @@ def expand(template: str, rng: random.Random, **slots: str) -> str:
 def as_typed(text: str, rng: random.Random, capitals: float = 0.35) -> str:
     """A lower-case text as someone might type it. `capitals` is the share that gets its capital letters."""
     text = tidy(text)
+    if rng.random() < _PADDED_SHARE:
+        text = _padded(text, rng)
     if rng.random() < _TYPO_SHARE:
         text = with_typo(text, rng)
     roll = rng.random()
@@ -62,6 +75,14 @@ def as_typed(text: str, rng: random.Random, capitals: float = 0.35) -> str:
     if roll < capitals:
         return _SENTENCE_START.sub(lambda match: match.group().upper(), text)
     return text.upper() if roll > 0.985 else text.title() if roll > 0.975 else text
+
+
+def _padded(text: str, rng: random.Random) -> str:
+    pattern, words = rng.choice(_PADDING)
+    if not (places := [match.start() for match in pattern.finditer(text)]):
+        return text
+    place = rng.choice(places)
+    return f"{text[:place]}{rng.choice(words)} {text[place:]}"
 
 
 def with_typo(text: str, rng: random.Random) -> str:
