@@ -28,6 +28,8 @@ REQUIREMENTS = [
     "mcap",
     "numpy>=1.21",
     "omegaconf>=2.3",
+    "onnx",
+    "onnxruntime>=1.18",
     "peft>=0.18",
     "pillow>=10.1",
     "protobuf",  # transformers reads SentencePiece vocabularies with it.

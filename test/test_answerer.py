@@ -7,6 +7,7 @@ from given_rooms import STUDY, PaintedLooks, floor_of, scene_of, thing
 
 from vl3d_ros import AnswerStatus, Status, Turn, Viewer
 from vl3d_ros.reasoning.answerer import ThreeURLLMAnswerer
+from vl3d_ros.reasoning.reading import SceneReader
 
 
 @pytest.fixture(scope="module")
@@ -95,7 +96,8 @@ def test_last_seen_is_the_maps_time(engine, study):
 
 def test_looks_come_from_the_photographs(engine, study):
     looks = PaintedLooks({"desk": ["desk", "metal desk"], "door": ["door", "open door"]})
-    answerer = ThreeURLLMAnswerer(engine.answerer.model, (), engine.device, looks)
+    own = engine.answerer
+    answerer = ThreeURLLMAnswerer(own.network, own.config, (), SceneReader(own.read.models, looks))
     questions = "What is the desk made of?", "Is the door open?", "Is the door closed?"
     assert [answerer.answer(study, text, None, ()).answer for text in questions] == ["metal", "yes", "no"]
 

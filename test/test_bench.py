@@ -62,6 +62,6 @@ def test_the_command_prints_json_rows():
 
 def test_the_starter_runs_on_stand_ins_alone(bench):
     engine = starter.load(starter.with_stand_ins(bench))
-    assert engine.grounder.model.config.text_encoder.startswith(str(bench.scratch))
-    assert engine.answerer.model.config.language_model.startswith(str(bench.scratch))
+    assert engine.grounder.config.text_encoder.startswith(str(bench.scratch))
+    assert engine.answerer.config.language_model.startswith(str(bench.scratch))
     assert engine.ground(engine.perceive(inputs.rooms(1, 5000, 1)[0]), inputs.LONG[0]).candidates

@@ -8,7 +8,9 @@ from given_rooms import STUDY, PaintedLooks, scene_of, thing
 
 from vl3d_ros import Status, Turn
 from vl3d_ros.models import checkpoint
+from vl3d_ros.models.network import Network
 from vl3d_ros.reasoning.grounder import LibaGrounder
+from vl3d_ros.reasoning.reading import SceneReader
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +56,8 @@ def test_photographs_find_what_has_an_unrelated_label_and_serve_for_anchors(engi
     ]
     scene = scene_of(engine, [*STUDY, *small])
     looks = PaintedLooks({"jar": ["beaker"], "can": ["beaker", "striped beaker"], "toy": ["multimeter"]})
-    grounder = LibaGrounder(engine.grounder.model, engine.device, looks)
+    own = engine.grounder
+    grounder = LibaGrounder(own.network, own.config, SceneReader(own.read.models, looks))
     for text, x in (("the beaker closest to the multimeter", 2.4), ("the striped beaker", 3.6)):
         result = grounder.ground(scene, text, None, ())
         assert (result.status, result.candidates[0].label) == (Status.FOUND, "beaker")
@@ -90,6 +93,6 @@ def test_a_stored_model_of_the_papers_recipe_takes_no_status_from_its_untrained_
 ):
     model = as_stored_by_the_first_release("grounder", tmp_path / "liba", []).build()
     model.verdict[-1].bias.data.fill_(untrained_logit)
-    grounder = LibaGrounder(model, engine.device)
+    grounder = LibaGrounder(Network(lambda: model, engine.device), model.config, engine.grounder.read)
     results = [grounder.ground(study, text, None, ()) for text in ("the sofa", "the bed", "the chair")]
     assert [result.status for result in results] == [Status.FOUND, Status.NOT_FOUND, Status.AMBIGUOUS]

@@ -8,7 +8,8 @@ import pytest
 import transformers
 
 from vl3d_ros import ModelError
-from vl3d_ros.models.pretrained import from_hub, frozen_model, tokenizer
+from vl3d_ros.models.pretrained import from_hub, frozen_model
+from vl3d_ros.models.tokenizer import Tokenizer
 
 NAME, REVISION = "tiny/encoder", "0" * 40
 
@@ -42,7 +43,7 @@ def requests(monkeypatch):
 
 def test_a_complete_cache_sends_no_request(snapshot, requests):
     assert frozen_model("AutoModel", NAME).config.hidden_size == 8
-    assert tokenizer(NAME).tokenize("sofa") == ["sofa"]
+    assert Tokenizer.of(NAME).ids("sofa") == [5]
     assert requests == []
 
 
@@ -51,7 +52,7 @@ def test_a_half_filled_cache_says_to_download(snapshot, missing):
     (snapshot / missing).unlink()
     with pytest.raises(ModelError, match=r"not in the local cache.*vl3d download"):
         frozen_model("AutoModel", NAME)
-        tokenizer(NAME)
+        Tokenizer.of(NAME)
 
 
 def test_a_missing_library_is_named_even_when_it_is_wrapped(snapshot, requests):

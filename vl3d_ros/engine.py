@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import torch
@@ -13,10 +14,12 @@ from vl3d_ros.errors import ModelError
 from vl3d_ros.geometry.axes import Up
 from vl3d_ros.geometry.cloud import Cloud
 from vl3d_ros.models import checkpoint as checkpoints
+from vl3d_ros.models.checkpoint import Checkpoint
 from vl3d_ros.models.compressor_qa.three_ur_llm import ThreeURLLM
 from vl3d_ros.models.device import pick_device, quick_dtype
 from vl3d_ros.models.inference import for_inference, inference
 from vl3d_ros.models.liba.liba import LIBA
+from vl3d_ros.models.network import Exports, Network
 from vl3d_ros.objects.given import GivenObject, GivenSource
 from vl3d_ros.objects.object_map import ObjectMap
 from vl3d_ros.objects.observation import DETECTOR, Report
@@ -29,7 +32,8 @@ from vl3d_ros.perception.scene import Scene
 from vl3d_ros.reasoning.answerer import ThreeURLLMAnswerer
 from vl3d_ros.reasoning.grounder import LibaGrounder
 from vl3d_ros.reasoning.interfaces import Answerer, Grounder
-from vl3d_ros.reasoning.reading import SharedModels
+from vl3d_ros.reasoning.reading import SceneReader
+from vl3d_ros.reasoning.shared import SharedModels, starter_exports
 from vl3d_ros.requests import Turn, Viewer, check_text
 from vl3d_ros.results import Answer, AnswerStatus, Grounding, Status
 
@@ -53,30 +57,43 @@ class Engine:
         self._detector_source = DetectorSource(self.detector)
 
     @staticmethod
-    def of_models(
-        detector: Detector,
-        liba: LIBA | None,
-        ur_llm: ThreeURLLM | None,
-        device: torch.device,
-        shared: SharedModels | None = None,
-    ) -> Engine:
-        camera = CameraModelLoader(device)
-        looks = PhotoLooks(camera)
-        grounder = None if liba is None else LibaGrounder(liba, device, looks, shared)
-        answerer = (
-            None if ur_llm is None else ThreeURLLMAnswerer(ur_llm, detector.config.classes, device, looks, shared)
-        )
-        return Engine(detector, grounder, answerer, device, camera)
-
-    @staticmethod
     def load(
         checkpoint: str | Path | None = None, device: str = "auto", roles: Collection[str] = checkpoints.ROLES
     ) -> Engine:
         """A model that the checkpoint lacks is the starter's. Leaving a role out of `roles` saves loading it."""
         chosen, found = pick_device(device), checkpoints.with_starter(checkpoint)
-        liba, ur_llm = (found[r].build() if r in roles and r in found else None for r in ("grounder", "answerer"))
-        shared = SharedModels.of(found, chosen) if liba or ur_llm else None
-        return Engine.of_models(found["detector"].build(), liba, ur_llm, chosen, shared)
+        speaks = "grounder" in roles or "answerer" in roles
+        return Engine.of_checkpoints(found, chosen, roles, starter_exports(chosen) if speaks else None)
+
+    @staticmethod
+    def of_checkpoints(
+        found: Mapping[str, Checkpoint], device: torch.device, roles: Collection[str], exports: Exports | None
+    ) -> Engine:
+        """The starter's models run from their `exports`, if there are any."""
+        engine = Engine(found["detector"].build(), None, None, device)
+        liba, ur_llm = (found.get(role) if role in roles else None for role in ("grounder", "answerer"))
+        if not liba and not ur_llm:
+            return engine
+        read = SceneReader(SharedModels(found["names"], found["reader"], device, exports), PhotoLooks(engine.camera))
+        if liba:
+            network = Network(liba.build, device, exports if liba.is_starter else None)
+            engine.grounder = LibaGrounder(network, liba.config, read)
+        if ur_llm:
+            network = Network(ur_llm.build, device, exports if ur_llm.is_starter else None)
+            engine.answerer = ThreeURLLMAnswerer(network, ur_llm.config, engine.detector.config.classes, read)
+        return engine
+
+    @staticmethod
+    def of_models(detector: Detector, liba: LIBA | None, ur_llm: ThreeURLLM | None, device: torch.device) -> Engine:
+        """With the starter's name matcher and reader."""
+        engine = Engine(detector, None, None, device)
+        read = SceneReader(_starter_shared(device), PhotoLooks(engine.camera))
+        if liba:
+            engine.grounder = LibaGrounder(Network(lambda: liba, device), liba.config, read)
+        if ur_llm:
+            classes = detector.config.classes
+            engine.answerer = ThreeURLLMAnswerer(Network(lambda: ur_llm, device), ur_llm.config, classes, read)
+        return engine
 
     def perceive(
         self,
@@ -106,6 +123,11 @@ class Engine:
             known = previous.map if previous else ObjectMap()
         return Scene(surveyed, known.merged(report), detected)
 
+    def prepare(self, scene: Scene) -> None:
+        """Work out now what the first request about a scene would have to. Another thread may be making requests."""
+        for model in filter(None, (self.grounder, self.answerer)):
+            model.prepare(scene)
+
     def ground(self, scene: Scene, text: str, viewer: Viewer | None = None, history: Sequence[Turn] = ()) -> Grounding:
         """The object, or the room, that a sentence means."""
         if self.grounder is None:
@@ -133,3 +155,9 @@ class Engine:
     def _notes(self, own: tuple[str, ...], scene: Scene, text: str) -> tuple[str, ...]:
         camera_problem = (self.camera.problem,) if self.camera.problem else ()
         return (*own, *colour_notes(scene.cloud, text), *scene.notes, *camera_problem)
+
+
+@cache
+def _starter_shared(device: torch.device) -> SharedModels:
+    starter = checkpoints.find(None)
+    return SharedModels(starter["names"], starter["reader"], device, starter_exports(device))

@@ -9,8 +9,8 @@ from vl3d_ros.models.compressor_qa.frozen_causal_lm import frozen_language_model
 from vl3d_ros.models.mask3d.config import Mask3DConfig
 from vl3d_ros.models.mask3d.mask3d import Mask3D, mask_boxes
 from vl3d_ros.models.mask3d.sparse import Grid, SparseConv, SparseDown, SparseUp
-from vl3d_ros.models.pretrained import tokenizer
 from vl3d_ros.models.text import tokenise
+from vl3d_ros.models.tokenizer import Tokenizer
 from vl3d_training.losses.segmentation import mask_loss
 from vl3d_training.tasks.segmenting import Segmenting
 
@@ -79,7 +79,7 @@ def test_the_mask_loss_vanishes_for_the_truth_in_any_order():
 
 
 def test_the_decoder_only_model_scores_and_writes_as_transformers_does(stand_ins):
-    words = tokenizer(stand_ins["llama"])
+    words = Tokenizer.of(stand_ins["llama"])
     model = frozen_language_model(stand_ins["llama"], words)
     torch.manual_seed(1)
     prefix, questions, answers = torch.randn(2, 3, 32), ["how many chairs are there", "what"], ["two", "a table"]

@@ -15,7 +15,7 @@ from vl3d_ros.geometry.sampling import SamplingConfig
 from vl3d_ros.models import checkpoint
 from vl3d_ros.models.compressor_qa.config import AnswererConfig
 from vl3d_ros.models.compressor_qa.query_fusion import QueryFusion
-from vl3d_ros.models.compressor_qa.three_ur_llm import ThreeURLLM
+from vl3d_ros.models.compressor_qa.three_ur_llm import SceneFeatures, ThreeURLLM
 from vl3d_ros.models.detector.config import DetectorConfig
 from vl3d_ros.models.detector.outputs import Objects
 from vl3d_ros.models.detector.three_detr import ThreeDETR
@@ -26,6 +26,7 @@ from vl3d_ros.models.liba.text_encoder import TextEncoder
 from vl3d_ros.models.objects import Labelled
 from vl3d_ros.models.point_layers import AbstractionConfig as Block
 from vl3d_ros.models.text import MOST_PHRASES, Request, tokenise
+from vl3d_ros.models.tokenizer import Tokenizer
 from vl3d_ros.requests import Viewer
 from vl3d_training.augment import augment
 from vl3d_training.batches import Clouds
@@ -117,7 +118,7 @@ def outputs(model, rooms, texts):
     if isinstance(model, LIBA):
         output = model(model.pointnet(points), objects, said)
         return output.layers[-1].boxes, output.layers[-1].roles, output.verdict
-    prefix = model(model.features_of(detection), objects, said).prefix
+    prefix = model(SceneFeatures.of(detection, model.config), objects, said).prefix
     answers = tokenise(model.read.tokenizer, ["two"] * len(texts), 8)
     return prefix, model.language_model.loss(prefix, said.tokens, answers)
 
@@ -184,7 +185,7 @@ def test_merging_lora_changes_nothing(hub, rooms):
 
 @pytest.mark.parametrize("name", ["bert", "roberta", "deberta"])
 def test_the_text_encoder_in_four_blocks_equals_the_whole(hub, name):
-    encoder, tokens = TextEncoder(hub[name]), tokenise(tiny_models.tokenizer(), TEXTS, 256)
+    encoder, tokens = TextEncoder(hub[name]), tokenise(Tokenizer.of(hub[name]), TEXTS, 256)
     hidden = encoder.embed(tokens)
     for block in range(4):
         hidden = encoder.block(block, hidden, tokens.mask)

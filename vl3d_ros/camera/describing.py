@@ -68,7 +68,7 @@ class Describer:
         thumbnail, jpeg = Image.fromarray(pixels), io.BytesIO()
         thumbnail.thumbnail(THUMBNAIL)
         thumbnail.save(jpeg, "JPEG")
-        embedding = self._model.embed_crops([pixels])[0]
+        embedding = self._model.embed_crop(pixels)
         return Photo(keyframe.time, crop.quality, embedding, crop.region_embedding, jpeg.getvalue())
 
     def _names(self, photos: Sequence[Photo]) -> dict[str, float]:

@@ -5,12 +5,15 @@ from __future__ import annotations
 import threading
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
 import torch
 
 from vl3d_ros.camera.vocabulary import Vocabulary
 from vl3d_ros.errors import ModelError
-from vl3d_ros.models.image_text import OwlVit, Siglip
+from vl3d_ros.models import image_text
+from vl3d_ros.models.image_text import OWL_VIT, SIGLIP, OwlVit, Siglip
+from vl3d_ros.models.onnx_runtime import CAMERA, OnnxExports
 
 RETRY_PERIOD = 300.0  # Seconds after a failed load until the next try: the network may come up later.
 
@@ -23,7 +26,9 @@ class CameraModels:
 
     @staticmethod
     def load(device: torch.device) -> CameraModels:
-        siglip, owl_vit = Siglip(device), OwlVit(device)
+        code = Path(image_text.__file__)
+        exports = OnnxExports.of(CAMERA, device, (OWL_VIT, SIGLIP), [code], torch.get_num_threads())
+        siglip, owl_vit = Siglip(device, exports), OwlVit(device, exports)
         return CameraModels(owl_vit, siglip, Vocabulary.of(owl_vit, siglip))
 
 

@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-import hashlib
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
-from huggingface_hub.constants import HF_HUB_CACHE
 
 from vl3d_ros import files
 from vl3d_ros.errors import InputError
 from vl3d_ros.language.nouns import EVERYDAY_NOUNS
 from vl3d_ros.models.image_text import PROMPT, OwlVit, Siglip
+from vl3d_ros.models.prepared import prepared_path
 from vl3d_ros.objects.merging import KEPT_NAMES
-
-BATCH = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,13 +36,11 @@ class Vocabulary:
 
 
 def _embedded(model: OwlVit | Siglip) -> np.ndarray:
-    """A CPU takes half a minute over the nouns, so they are kept beside the models, and are copied to a robot too."""
-    digest = hashlib.sha256(repr((model.name, PROMPT, EVERYDAY_NOUNS)).encode()).hexdigest()[:16]
-    path = Path(HF_HUB_CACHE, f".vl3d-nouns-{digest}.npy")
+    """A CPU takes a quarter of a minute over the nouns, so they are kept."""
+    path = prepared_path("nouns", model.name, PROMPT, EVERYDAY_NOUNS).with_suffix(".npy")
     with suppress(OSError, ValueError, EOFError):  # Absent or damaged.
         return np.load(path)
-    batches = (EVERYDAY_NOUNS[start : start + BATCH] for start in range(0, len(EVERYDAY_NOUNS), BATCH))
-    embeddings = np.concatenate([model.embed_texts(batch) for batch in batches])
+    embeddings = np.stack([model.embed_text(noun) for noun in EVERYDAY_NOUNS])
     with suppress(InputError), files.new_file(path, overwrite=True) as draft:  # A read-only cache only costs time.
         np.save(draft, embeddings)
     return embeddings

@@ -72,6 +72,10 @@ class Checkpoint:
             reason = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
             raise ModelError(f"the checkpoint config {folder / CONFIG} is damaged or unreadable: {reason}") from None
 
+    @property
+    def is_starter(self) -> bool:
+        return self.folder.parent == STARTER
+
     def tensors(self) -> dict[str, Tensor]:
         tensors = self._read(WEIGHTS, self.digest)
         if self.second_look_digest:

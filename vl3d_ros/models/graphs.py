@@ -58,9 +58,8 @@ class Graphed(Generic[Result]):
             return map_tensors(Tensor.clone, result)
 
     def _capture(self, arguments: tuple[object, ...]) -> tuple[torch.cuda.CUDAGraph, list[Tensor], Result] | None:
-        inputs: list[Tensor] = []
         arguments = map_tensors(Tensor.clone, arguments)
-        _flatten(arguments, inputs)
+        inputs = tensors_in(arguments)
         captured = capture(lambda: self._fn(*arguments), inputs[0].device)
         return captured and (captured[0], inputs, captured[1])
 
@@ -94,6 +93,12 @@ def capture(fn: Callable[[], Result], device: torch.device) -> tuple[torch.cuda.
 def map_tensors(fn: Callable[[Tensor], Tensor], value: Nested) -> Nested:
     """`value` with `fn` applied to each tensor nested in it."""
     return cast(Nested, _mapped(fn, value))
+
+
+def tensors_in(value: object) -> list[Tensor]:
+    tensors: list[Tensor] = []
+    _flatten(value, tensors)
+    return tensors
 
 
 def _mapped(fn: Callable[[Tensor], Tensor], value: object) -> object:

@@ -10,16 +10,20 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from PIL import Image
-from torch import Tensor
+from safetensors import safe_open
+from torch import Tensor, nn
 from torch.nn import functional
 
-from vl3d_ros.models.device import quick_dtype
-from vl3d_ros.models.pretrained import from_hub, tokenizer
+from vl3d_ros.models.network import Exports, Network
+from vl3d_ros.models.pretrained import frozen_model, weights_file
+from vl3d_ros.models.tokenizer import Tokenizer
 
 OWL_VIT = "google/owlvit-base-patch32"
+OWL_VIT_SIDE, OWL_VIT_TOKENS = 768, 16
 SIGLIP = "google/siglip2-base-patch16-224"
+CROP_SIDE, SIGLIP_TOKENS = 160, 64
+SIGLIP_WORDS = "text_model.embeddings.token_embedding.weight"
 PROMPT = "a photo of a {}."
-CROP_SIDE = 160
 CLIP_MEAN, CLIP_STD = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
 SIGLIP_MEAN = SIGLIP_STD = (0.5, 0.5, 0.5)
 
@@ -35,73 +39,91 @@ class Regions:
 class OwlVit:
     """OWL-ViT (Minderer et al., 2022) proposes a box for each patch of an image, with an embedding of what is in it."""
 
-    def __init__(self, device: torch.device, name: str = OWL_VIT) -> None:
-        from transformers import OwlViTForObjectDetection
+    name = OWL_VIT
 
-        self.name, self._device, self._dtype = name, device, quick_dtype(device)
-        self._model = (
-            from_hub(OwlViTForObjectDetection, name, use_safetensors=True, dtype=self._dtype).to(device).eval()
-        )
-        for head in (self._model.box_head, self._model.class_head):
-            head.float()  # bfloat16 would move a box by whole pixels.
-        self._tokenizer = tokenizer(name)
+    def __init__(self, device: torch.device, exports: Exports | None = None) -> None:
+        network = Network(_owl_vit, device, exports)
+        self._regions, self._text = network.entry(owl_vit_regions), network.entry(owl_vit_text)
+        self._device, self._tokenizer = device, Tokenizer.of(OWL_VIT)
 
-    @torch.inference_mode()
     def propose(self, image: np.ndarray) -> Regions:
-        model, head = self._model, self._model.class_head
-        pixels = _pixels([image], model.config.vision_config.image_size, CLIP_MEAN, CLIP_STD)
-        grid = model.image_embedder(pixels.to(self._device, self._dtype))[0].float()
-        patches = grid.flatten(1, 2)
-        centres, sizes = model.box_predictor(patches, grid)[0].chunk(2, -1)
-        corners = torch.cat([centres - sizes / 2, centres + sizes / 2], -1).clamp(0, 1)
+        corners, embeddings = self._regions(_pixels(image, OWL_VIT_SIDE, CLIP_MEAN, CLIP_STD).to(self._device))
+        height, width = image.shape[:2]
+        return Regions(corners.cpu().numpy() * (width, height, width, height), embeddings.cpu().numpy())
+
+    def embed_text(self, phrase: str) -> np.ndarray:
+        ids = self._tokenizer.encode(PROMPT.format(phrase), OWL_VIT_TOKENS, special=True).ids
+        return self._text(torch.tensor([ids], device=self._device)).cpu().numpy()
+
+
+def _owl_vit() -> nn.Module:
+    model = frozen_model("OwlViTForObjectDetection", OWL_VIT)
+    model.IN_FLOAT32 = ("box_head", "class_head")
+    return model
+
+
+def owl_vit_regions(model: nn.Module, pixels: Tensor) -> tuple[Tensor, Tensor]:
+    grid = model.image_embedder(pixels)[0].float()
+    patches, head = grid.flatten(1, 2), model.class_head
+    with torch.autocast(pixels.device.type, enabled=False):  # bfloat16 would move a box by whole pixels.
+        centres, sizes = model.box_predictor(patches, grid)[0].split(2, -1)
         # The model's logit is (direction . text + shift) * scale. With a one after each text, that is one product.
         direction = functional.normalize(head.dense0(patches[0]), dim=-1)
         scale = functional.elu(head.logit_scale(patches[0])) + 1
         embeddings = torch.cat([direction, head.logit_shift(patches[0])], -1) * scale
-        height, width = image.shape[:2]
-        return Regions(corners.cpu().numpy() * (width, height, width, height), embeddings.cpu().numpy())
+    return torch.cat([centres - sizes / 2, centres + sizes / 2], -1).clamp(0, 1), embeddings
 
-    @torch.inference_mode()
-    def embed_texts(self, phrases: Sequence[str]) -> np.ndarray:
-        owlvit = self._model.owlvit
-        limit = owlvit.config.text_config.max_position_embeddings
-        prompts = [PROMPT.format(phrase) for phrase in phrases]
-        tokens = self._tokenizer(prompts, padding=True, truncation=True, max_length=limit, return_tensors="pt")
-        pooled = owlvit.text_model(**tokens.to(self._device)).pooler_output
-        direction = functional.normalize(owlvit.text_projection(pooled).float(), dim=-1)
-        return functional.pad(direction, (0, 1), value=1).cpu().numpy()
+
+def owl_vit_text(model: nn.Module, ids: Tensor) -> Tensor:
+    pooled = model.owlvit.text_model(ids).pooler_output[0]
+    direction = functional.normalize(model.owlvit.text_projection(pooled).float(), dim=-1)
+    return functional.pad(direction, (0, 1), value=1)
 
 
 class Siglip:
     """SigLIP 2 (Tschannen et al., 2025) embeds the crop of one object. It knows far more words than OWL-ViT."""
 
-    def __init__(self, device: torch.device, name: str = SIGLIP) -> None:
-        from transformers import SiglipModel
+    name = SIGLIP
 
-        self.name, self._device, self._dtype = name, device, quick_dtype(device)
-        self._model = from_hub(SiglipModel, name, use_safetensors=True, dtype=self._dtype).to(device).eval()
-        self._tokenizer = tokenizer(name)
+    def __init__(self, device: torch.device, exports: Exports | None = None) -> None:
+        network = Network(_siglip_without_words, device, exports)
+        self._crop, self._text = network.entry(siglip_crop), network.entry(siglip_text)
+        self._device, self._tokenizer, self._weights = device, Tokenizer.of(SIGLIP), weights_file(SIGLIP)
 
-    @torch.inference_mode()
-    def embed_crops(self, crops: Sequence[np.ndarray]) -> np.ndarray:
-        """(N, D), scaled so that the product with a text's embedding is a logit for a softmax over texts."""
-        pixels = _pixels(crops, CROP_SIDE, SIGLIP_MEAN, SIGLIP_STD)
-        pooled = self._model.vision_model(
-            pixels.to(self._device, self._dtype), interpolate_pos_encoding=True
-        ).pooler_output
-        return (functional.normalize(pooled.float(), dim=-1) * self._model.logit_scale.float().exp()).cpu().numpy()
+    def embed_crop(self, crop: np.ndarray) -> np.ndarray:
+        """Scaled so that the product with a text's embedding is a logit for a softmax over texts."""
+        return self._crop(_pixels(crop, CROP_SIDE, SIGLIP_MEAN, SIGLIP_STD).to(self._device)).cpu().numpy()
 
-    @torch.inference_mode()
-    def embed_texts(self, phrases: Sequence[str]) -> np.ndarray:
+    def embed_text(self, phrase: str) -> np.ndarray:
+        ids = self._tokenizer.encode(PROMPT.format(phrase), SIGLIP_TOKENS, special=True).ids
         # SigLIP reads its result at the last position, so it needs the full padding that it was trained with.
-        length = self._model.config.text_config.max_position_embeddings
-        prompts = [PROMPT.format(phrase) for phrase in phrases]
-        tokens = self._tokenizer(prompts, padding="max_length", truncation=True, max_length=length, return_tensors="pt")
-        pooled = self._model.text_model(tokens.input_ids.to(self._device)).pooler_output
-        return functional.normalize(pooled.float(), dim=-1).cpu().numpy()
+        ids += [self._tokenizer.pad] * (SIGLIP_TOKENS - len(ids))
+        with safe_open(self._weights, "pt") as weights:
+            table = weights.get_slice(SIGLIP_WORDS)
+            words = torch.stack([table[token] for token in ids])
+        return self._text(words[None].to(self._device)).cpu().numpy()
 
 
-def _pixels(images: Sequence[np.ndarray], side: int, mean: Sequence[float], std: Sequence[float]) -> Tensor:
-    pictures = (Image.fromarray(image).resize((side, side), Image.Resampling.BICUBIC) for image in images)
-    resized = np.stack([np.asarray(picture) for picture in pictures])
-    return ((torch.from_numpy(resized) / 255 - torch.tensor(mean)) / torch.tensor(std)).permute(0, 3, 1, 2)
+def _siglip_without_words() -> nn.Module:
+    """Its word embeddings are half of the model, and a phrase needs a few rows, so they stay on the disk."""
+    model = frozen_model("SiglipModel", SIGLIP)
+    del model.text_model.embeddings.token_embedding
+    return model
+
+
+def siglip_crop(model: nn.Module, pixels: Tensor) -> Tensor:
+    pooled = model.vision_model(pixels, interpolate_pos_encoding=True).pooler_output[0]
+    return functional.normalize(pooled.float(), dim=-1) * model.logit_scale.float().exp()
+
+
+def siglip_text(model: nn.Module, words: Tensor) -> Tensor:
+    text = model.text_model
+    hidden = text.encoder(text.embeddings(inputs_embeds=words)).last_hidden_state
+    return functional.normalize(text.head(text.final_layer_norm(hidden[0, -1])).float(), dim=-1)
+
+
+def _pixels(image: np.ndarray, side: int, mean: Sequence[float], std: Sequence[float]) -> Tensor:
+    """(1, 3, side, side)."""
+    resized = np.array(Image.fromarray(image).resize((side, side), Image.Resampling.BICUBIC))
+    channels = torch.from_numpy(resized).permute(2, 0, 1).contiguous()[None]
+    return (channels / 255 - torch.tensor(mean)[:, None, None]) / torch.tensor(std)[:, None, None]

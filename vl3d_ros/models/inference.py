@@ -18,7 +18,10 @@ SMALL_MODEL = 100e6  # Parameters.
 
 
 def for_inference(model: Model, device: torch.device, dtype: torch.dtype) -> Model:
-    """Changes `model` in place, to be run under `inference`. With `reference_operators` on, it is only moved."""
+    """Changes `model` in place, to be run under `inference`. With `reference_operators` on, it is only moved.
+
+    A module names in `IN_FLOAT32` the children that it runs outside autocast.
+    """
     model.eval().requires_grad_(False)
     if not use_reference():
         _simplify(model, dtype)
@@ -61,5 +64,5 @@ def _simplify(module: nn.Module, dtype: torch.dtype, from_hub: bool = False) -> 
     if isinstance(module, nn.Linear) or (from_hub and not isinstance(module, nn.LayerNorm)):
         for weight in module.parameters(recurse=False):
             weight.data = weight.data.to(dtype)
-    for child in module.children():
-        _simplify(child, dtype, from_hub)
+    for name, child in module.named_children():
+        _simplify(child, torch.float32 if name in getattr(module, "IN_FLOAT32", ()) else dtype, from_hub)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -17,8 +17,9 @@ from torch.nn import functional
 
 from vl3d_ros.language.inflection import singular
 from vl3d_ros.models.layers import mlp
-from vl3d_ros.models.pretrained import frozen_model, tokenizer
+from vl3d_ros.models.pretrained import frozen_model
 from vl3d_ros.models.text import masked_mean, tokenise
+from vl3d_ros.models.tokenizer import Tokenizer
 
 LONGEST_NAME = 16  # Tokens.
 SPELLING_WIDTH = 256
@@ -57,13 +58,12 @@ def plain_name(label: str) -> str:
 class NameMatcher(nn.Module):
     def __init__(self, config: NamesConfig) -> None:
         super().__init__()
-        self.config, self.tokenizer = config, tokenizer(config.text_encoder)
+        self.config, self.describe = config, NameDescriber(config, self.embed, lambda: self.encoder.device)
         self.encoder = frozen_model("AutoModel", config.text_encoder)
         self.meaning_width: int = self.encoder.config.hidden_size
         self.dropout = nn.Dropout(config.dropout)
         self.noun, self.label = (mlp(2 * self.meaning_width, 2 * config.width, config.width) for _ in range(2))
         self.compare = mlp(COMPARISONS, 32, 32, 1)
-        self._known: dict[str, tuple[Tensor, Tensor, Tensor]] = {}
 
     def train(self, mode: bool = True) -> NameMatcher:
         super().train(mode).encoder.eval()
@@ -81,24 +81,37 @@ class NameMatcher(nn.Module):
         offered = self.label(self.dropout(10 * labels.meanings[:, :2].flatten(1)))
         return by_likeness, by_likeness + (asked @ offered.T).float() * self.config.width**-0.5
 
+    def embed(self, ids: Tensor, mask: Tensor) -> Tensor:
+        """(N, D) unit vectors."""
+        hidden = self.encoder(input_ids=ids, attention_mask=mask.long()).last_hidden_state
+        return functional.normalize(masked_mean(hidden, mask[:, None])[:, 0].float(), dim=-1)
+
+
+class NameDescriber:
+    """Gives names as tensors. Each is embedded once, and then remembered."""
+
+    def __init__(
+        self, config: NamesConfig, embed: Callable[[Tensor, Tensor], Tensor], device: Callable[[], torch.device]
+    ) -> None:
+        self.tokenizer, self._embed, self._device = Tokenizer.of(config.text_encoder), embed, device
+        self._known: dict[str, tuple[Tensor, Tensor, Tensor]] = {}
+
     @torch.no_grad()
-    def describe(self, names: Sequence[str]) -> Names:
-        """The names as tensors. Each is embedded once, and then remembered."""
+    def __call__(self, names: Sequence[str]) -> Names:
         if len(self._known) > REMEMBERED_TEXTS:
-            self._known.clear()
-        if new := [name for name in dict.fromkeys(names) if name not in self._known]:
-            self._known.update(zip(new, self._describe([plain_name(name) for name in new]), strict=True))
-        columns = zip(*(self._known[name] for name in names), strict=True)
+            self._known = {}
+        known = self._known  # Another thread may put a new one in its place.
+        if new := [name for name in dict.fromkeys(names) if name not in known]:
+            known.update(zip(new, self._describe([plain_name(name) for name in new]), strict=True))
+        columns = zip(*(known[name] for name in names), strict=True)
         return Names(*(torch.stack(column) for column in columns))
 
     def _describe(self, names: list[str]) -> list[tuple[Tensor, Tensor, Tensor]]:
         parts = [(name, name.rpartition(" ")[2], name.partition(" ")[0]) for name in names]
         texts = list(dict.fromkeys(text for part in parts for text in part))
-        device = self.encoder.device
+        device = self._device()
         tokens = tokenise(self.tokenizer, texts, LONGEST_NAME, pad_to=1)
-        ids, mask = tokens.ids.to(device), tokens.mask.to(device)
-        hidden = self.encoder(input_ids=ids, attention_mask=mask.long()).last_hidden_state
-        embedded = functional.normalize(masked_mean(hidden, mask[:, None])[:, 0].float(), dim=-1)
+        embedded = self._embed(tokens.ids.to(device), tokens.mask.to(device))
         meaning = dict(zip(texts, embedded, strict=True))
         pieces = dict(zip(texts, (tokens.mask.sum(1) - 2).tolist(), strict=True))  # Less the start and end tokens.
         described = []

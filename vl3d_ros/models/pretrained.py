@@ -15,7 +15,7 @@ from vl3d_ros import progress
 from vl3d_ros.errors import ModelError
 
 if TYPE_CHECKING:
-    from transformers import PreTrainedModel, PreTrainedTokenizerBase
+    from transformers import PreTrainedModel, PreTrainedTokenizerFast
 
 Loaded = TypeVar("Loaded", covariant=True)
 _WEIGHTS = "model.safetensors"
@@ -41,7 +41,7 @@ def from_hub(loader: Loader[Loaded], name: str, **options: object) -> Loaded:
         if not transformers.is_torch_available():
             raise ImportError(f"transformers {version('transformers')} does not work with torch {version('torch')}")
         # Given a hub id, transformers asks for optional files even with `local_files_only`. So it gets a folder.
-        folder = Path(name) if Path(name).is_dir() else _cached_folder(name, loader.__name__)
+        folder = Path(name) if Path(name).is_dir() else cached_folder(name, loader.__name__)
         if folder is None:
             _require_hub(name)
             if options.get("use_safetensors"):
@@ -49,17 +49,22 @@ def from_hub(loader: Loader[Loaded], name: str, **options: object) -> Loaded:
         return loader.from_pretrained(str(folder or name), trust_remote_code=False, **options)
 
 
-def frozen_model(auto_class: str, name: str, **options: object) -> PreTrainedModel:
+def frozen_model(class_name: str, name: str, **options: object) -> PreTrainedModel:
     """The weights of `name` in float32, by a class of transformers such as "AutoModel"."""
-    model = from_hub(_loader(auto_class, name), name, use_safetensors=True, dtype="float32", **options)
+    model = from_hub(_loader(class_name, name), name, use_safetensors=True, dtype="float32", **options)
     return model.eval().requires_grad_(False)
 
 
-def tokenizer(name: str) -> PreTrainedTokenizerBase:
-    loaded = from_hub(_loader("AutoTokenizer", name), name)
-    loaded.pad_token = loaded.pad_token or loaded.eos_token
-    loaded.padding_side = "right"
-    return loaded
+def hub_tokenizer(name: str) -> PreTrainedTokenizerFast:
+    return from_hub(_loader("AutoTokenizer", name), name)
+
+
+def weights_file(name: str) -> Path:
+    """The one large file of a hub model, which is fetched if need be."""
+    from huggingface_hub import try_to_load_from_cache
+
+    fetch_weights(name)
+    return Path(str(try_to_load_from_cache(name, _WEIGHTS)))
 
 
 def fetch_weights(name: str) -> None:
@@ -97,10 +102,12 @@ def _loader(class_name: str, name: str) -> Loader:
         return getattr(transformers, class_name)
 
 
-def _cached_folder(name: str, class_name: str) -> Path | None:
+def cached_folder(name: str, class_name: str) -> Path | None:
     """The model's folder in the cache, if it has the files that this class reads."""
     from huggingface_hub import try_to_load_from_cache
 
+    if Path(name).is_dir():
+        return None
     files = ("config.json", "tokenizer_config.json", "preprocessor_config.json")
     found = (try_to_load_from_cache(name, file) for file in files)
     folder = next((Path(path).parent for path in found if isinstance(path, str)), None)

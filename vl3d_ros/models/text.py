@@ -6,7 +6,6 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -14,10 +13,8 @@ from torch import Tensor, nn
 
 from vl3d_ros.language.noun_phrases import NounPhrase, noun_phrases, refers_back
 from vl3d_ros.language.scene_graph import SceneGraph, Span, parse
+from vl3d_ros.models.tokenizer import Tokenizer
 from vl3d_ros.requests import Turn, Viewer
-
-if TYPE_CHECKING:
-    from transformers import PreTrainedTokenizerBase
 
 MOST_PHRASES = 12
 PAD_TO = 16  # Lengths are rounded up, so that a few CUDA graphs serve all sentences.
@@ -42,11 +39,11 @@ class Tokens:
 
 
 def tokenise(
-    tokenizer: PreTrainedTokenizerBase, texts: Sequence[str], limit: int, special: bool = True, pad_to: int = PAD_TO
+    tokenizer: Tokenizer, texts: Sequence[str], limit: int, special: bool = True, pad_to: int = PAD_TO
 ) -> Tokens:
-    rows = tokenizer(list(texts), truncation=True, max_length=limit, add_special_tokens=special).encodings
+    rows = [tokenizer.encode(text, limit, special) for text in texts]
     length = max(math.ceil(max(map(len, rows)) / pad_to), 1) * pad_to
-    ids, offsets = np.full((len(rows), length), tokenizer.pad_token_id), np.zeros((len(rows), length, 2), np.int64)
+    ids, offsets = np.full((len(rows), length), tokenizer.pad), np.zeros((len(rows), length, 2), np.int64)
     for index, row in enumerate(rows):
         if len(row):
             ids[index, : len(row)], offsets[index, : len(row)] = row.ids, row.offsets
@@ -88,9 +85,7 @@ class Utterances:
     viewer: Tensor
 
     @staticmethod
-    def of(
-        tokenizer: PreTrainedTokenizerBase, requests: Sequence[Request], limit: int, pad_to: int = PAD_TO
-    ) -> Utterances:
+    def of(tokenizer: Tokenizer, requests: Sequence[Request], limit: int, pad_to: int = PAD_TO) -> Utterances:
         tokens = tokenise(tokenizer, [request.text for request in requests], limit, pad_to=pad_to)
         nouns = tokens.within([[phrase.head for phrase in request.phrases] for request in requests], MOST_PHRASES)
         return Utterances(tokens, nouns, viewer_rows([request.viewer for request in requests]))
@@ -111,9 +106,11 @@ def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
     return (weights / weights.sum(-1, keepdim=True).clamp(min=1)) @ values
 
 
-def embed_labels(tokenizer: PreTrainedTokenizerBase, table: nn.Embedding, labels: Sequence[str]) -> Tensor:
+def label_tokens(tokenizer: Tokenizer, labels: Sequence[str], device: torch.device) -> Tokens:
+    tokens = tokenise(tokenizer, labels, PAD_TO, special=False)
+    return Tokens(tokens.ids.to(device), tokens.mask.to(device), tokens.offsets)
+
+
+def embed_labels(table: nn.Embedding, labels: Tokens) -> Tensor:
     """(C, D) unit vectors: the mean word embedding of each label."""
-    tokens, device = tokenise(tokenizer, labels, PAD_TO, special=False), table.weight.device
-    return nn.functional.normalize(
-        masked_mean(table(tokens.ids.to(device)), tokens.mask[:, None].to(device))[:, 0], dim=-1
-    )
+    return nn.functional.normalize(masked_mean(table(labels.ids), labels.mask[:, None])[:, 0], dim=-1)

@@ -209,6 +209,7 @@ class LiveMap:
         if scene is None or (isinstance(newest, Finished) and newest.scene is scene):
             return
         _ = scene.records  # Worked out here, with the tensors, and not by the first request.
+        self._engine.prepare(scene)
         self.newest = Finished(view, scene, self._generation)
         if self._is_restored:
             self.kept = KeptMap(self._epoch, time.time_ns(), self.last_keyframe, scene.map)

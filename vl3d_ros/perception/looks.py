@@ -77,6 +77,9 @@ class PhotoLooks:
         self._for_regions = lru_cache(REMEMBERED_PHRASES)(_embed_for_regions)
         self._for_crops = lru_cache(REMEMBERED_PHRASES)(_embed_for_crops)
 
+    def prepare(self, scene: Scene) -> None:
+        self._gallery(scene)
+
     def match(self, scene: Scene, phrase: str) -> np.ndarray:
         chances = np.full(len(scene.tensors.objects), np.nan)
         if shown := self._gallery(scene):
@@ -114,9 +117,9 @@ class PhotoLooks:
 
 def _embed_for_regions(models: CameraModels, phrase: str) -> np.ndarray:
     row = models.vocabulary.row_of(phrase)
-    return models.owl_vit.embed_texts([phrase])[0] if row is None else models.vocabulary.for_regions[row]
+    return models.owl_vit.embed_text(phrase) if row is None else models.vocabulary.for_regions[row]
 
 
 def _embed_for_crops(models: CameraModels, phrase: str) -> np.ndarray:
     row = models.vocabulary.row_of(phrase)
-    return models.siglip.embed_texts([phrase])[0] if row is None else models.vocabulary.for_crops[row]
+    return models.siglip.embed_text(phrase) if row is None else models.vocabulary.for_crops[row]

@@ -17,6 +17,7 @@ from vl3d_ros.geometry.sampling import REACH, Points, one_per_voxel
 from vl3d_ros.mapping.floor_plan import FloorPlan, split_floor
 from vl3d_ros.models.graphs import Graphed
 from vl3d_ros.perception.cloud_check import check_cloud, take_as_it_is
+from vl3d_ros.perception.memo import Memo
 from vl3d_ros.sensors.quality import has_colour
 
 THIN_ABOVE = 1 << 17
@@ -36,6 +37,7 @@ class SurveyedCloud:
     sides: tuple[float, float]
     notes: tuple[str, ...] = ()
     is_room: bool = True
+    memo: Memo = field(default_factory=Memo, init=False, repr=False)
 
     @cached_property
     def floor_plan(self) -> FloorPlan:

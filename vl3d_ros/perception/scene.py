@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeVar, cast
 
 import numpy as np
 
@@ -18,13 +17,13 @@ from vl3d_ros.objects.object_map import ObjectMap, RoomName
 from vl3d_ros.objects.record import MapObject
 from vl3d_ros.objects.tensors import MapTensors
 from vl3d_ros.perception.detector_source import DetectorPass
+from vl3d_ros.perception.memo import Memo
 from vl3d_ros.perception.room import SurveyedCloud
 from vl3d_ros.perception.rooms import PLAIN_ROOM, MapRoom, named_rooms, numbers_at
 from vl3d_ros.requests import Viewer
 from vl3d_ros.results import Candidate
 
 SURE_SCORE = 0.4
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +32,7 @@ class Scene:
     map: ObjectMap = field(repr=False)
     detected: DetectorPass = field(repr=False)
     _whole: Scene | None = field(default=None, repr=False)  # The scene of which this holds some rooms.
-    _memos: dict[Hashable, object] = field(default_factory=dict, init=False, repr=False)
+    memo: Memo = field(default_factory=Memo, init=False, repr=False)
 
     @property
     def cloud(self) -> Cloud:
@@ -121,12 +120,6 @@ class Scene:
         if item and item.merged.sightings and item.points is not None and item.box == candidate.box:
             return Cloud(item.points, np.tile(np.array(item.colour, np.uint8), (len(item.points), 1)))
         return self.cloud.select(candidate.box.contains(self.cloud.xyz, 0.01 / self.frame.scale))
-
-    def memo(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """What a model works out about this scene for its first request, and keeps for the next."""
-        if key not in self._memos:
-            self._memos[key] = compute()
-        return cast(T, self._memos[key])
 
     def in_room(self, viewer: Viewer | None) -> Viewer | None:
         if viewer is None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 import torch
@@ -11,17 +11,19 @@ from scipy.special import log_softmax, logit, softmax
 from torch import Tensor
 
 from vl3d_ros.geometry.sampling import Points
-from vl3d_ros.models.device import quick_dtype
+from vl3d_ros.models.entries import liba_labels, liba_pyramid, liba_rank
 from vl3d_ros.models.graphs import Graphed, map_tensors
-from vl3d_ros.models.inference import for_inference, inference, is_small, one_thread
+from vl3d_ros.models.liba.config import LibaConfig
 from vl3d_ros.models.liba.liba import LIBA
-from vl3d_ros.models.liba.ranking import Ranking, rank
+from vl3d_ros.models.liba.pointnet import Pyramid, sampled
+from vl3d_ros.models.liba.ranking import Ranking
+from vl3d_ros.models.liba.sentences import SentenceReader
+from vl3d_ros.models.network import Network
 from vl3d_ros.models.text import Request
 from vl3d_ros.perception.room import bucketed
 from vl3d_ros.perception.scene import Scene
-from vl3d_ros.reasoning.inputs import foremost_rows, labelled
-from vl3d_ros.reasoning.interfaces import Looks
-from vl3d_ros.reasoning.reading import Reading, SceneReader, SharedModels, distinct
+from vl3d_ros.reasoning.inputs import LabelEmbedder, foremost_rows, labelled
+from vl3d_ros.reasoning.reading import Reading, SceneReader, distinct
 from vl3d_ros.requests import Turn, Viewer
 from vl3d_ros.results import Candidate, Grounding, Status
 
@@ -36,22 +38,23 @@ FAINTEST = 1e-6
 
 
 class LibaGrounder:
-    def __init__(
-        self, model: LIBA, device: torch.device, looks: Looks | None = None, shared: SharedModels | None = None
-    ) -> None:
-        self.device, self.dtype = device, quick_dtype(device)
-        self.model = for_inference(model, device, self.dtype)
-        self.read = SceneReader(device, looks, shared)
-        self._small = device.type == "cpu" and is_small(model)
-        self._embed_labels = lru_cache(8)(model.embed_labels)
-        self._pyramid = Graphed(model.pointnet)
-        self._keeps_boxes = keeps_boxes = model.config.boxes == "queries"
-        self._rank = Graphed(lambda scene, objects, text: rank(model(scene, objects, text), objects, keeps_boxes)[0])
+    def __init__(self, network: Network[LIBA], config: LibaConfig, read: SceneReader) -> None:
+        self.network, self.config, self.read = network, config, read
+        self._sentences = SentenceReader(config)
+        self._keeps_boxes = config.boxes == "queries"
+        self._embed_labels = lru_cache(8)(LabelEmbedder(self._sentences.tokenizer, network, liba_labels))
+        self._sample = Graphed(partial(sampled, config=config))
+        self._backbone, self._rank = network.entry(liba_pyramid, graphed=True), network.entry(liba_rank, graphed=True)
+
+    def prepare(self, scene: Scene) -> None:
+        self.read.prepare(scene)
+        self._pyramid(scene)
+        self._embed_labels(scene.tensors.labels)
 
     def ground(self, scene: Scene, text: str, viewer: Viewer | None, history: Sequence[Turn]) -> Grounding:
         reading = self.read(scene, Request.of(text, scene.in_room(viewer), history), is_question=False)
         ranking = self.rank(scene, reading.request, reading.matches.chances)
-        decide = _decide_together if self.model.config.with_reader and self._keeps_boxes else self._decide_alone
+        decide = _decide_together if self.config.with_reader and self._keeps_boxes else self._decide_alone
         status, candidates, count = decide(scene, reading, ranking)
         missing = reading.missing
         notes = (f'nothing matches "{missing.noun}"',) if missing and missing is not reading.focus else ()
@@ -59,14 +62,16 @@ class LibaGrounder:
 
     def rank(self, scene: Scene, request: Request, match: Tensor) -> Ranking:
         """LIBA's own scores. Its boxes are in the room's frame, and its slots are rows of the map."""
-        points, view = scene.surveyed.points, scene.tensors
-        with inference(self.device, self.dtype):
-            pyramid = scene.memo(self, lambda: self._pyramid(Points(bucketed(points.xyz), bucketed(points.colour))))
-            rows = foremost_rows(view, match, MOST_QUERIES if self.model.config.with_reader else len(match))
-            objects = labelled(view, self._embed_labels(view.labels), match, rows)
-            sentences = map_tensors(lambda tensor: tensor.to(self.device), self.model.read([request]))
-            with one_thread(self._small):
-                return Ranking.of(self._rank(pyramid, objects, sentences), rows.cpu().numpy())
+        view, device = scene.tensors, self.network.device
+        rows = foremost_rows(view, match, MOST_QUERIES if self.config.with_reader else len(match))
+        objects = labelled(view, self._embed_labels(view.labels), match, rows)
+        sentences = map_tensors(lambda tensor: tensor.to(device), self._sentences([request]))
+        return Ranking.of(self._rank(self._pyramid(scene), objects, sentences), rows.cpu().numpy())
+
+    @torch.inference_mode()
+    def _pyramid(self, scene: Scene) -> Pyramid:
+        points = Points(bucketed(scene.surveyed.points.xyz), bucketed(scene.surveyed.points.colour))
+        return scene.surveyed.memo(self, lambda: self._backbone(*self._sample(points)))
 
     def _decide_alone(self, scene: Scene, reading: Reading, ranking: Ranking) -> tuple[Status, list[Candidate], int]:
         """The paper's form ranks by itself. A dataset has no absent targets, so the reader says if one is there."""

@@ -2,15 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Generic
+
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from vl3d_ros.models.network import Model, Network
 from vl3d_ros.models.objects import Labelled
-from vl3d_ros.models.text import MOST_PHRASES
+from vl3d_ros.models.text import MOST_PHRASES, Tokens, label_tokens
+from vl3d_ros.models.tokenizer import Tokenizer
 from vl3d_ros.objects.tensors import MapTensors
 
 RELEVANCE_OF_ANY = 0.05  # An object that matches no phrase may still be meant, as by "the thing on the desk".
+
+
+class LabelEmbedder(Generic[Model]):
+    """Gives labels in a language model's own word embeddings."""
+
+    def __init__(self, tokenizer: Tokenizer, network: Network[Model], entry: Callable[[Model, Tokens], Tensor]) -> None:
+        self._tokenizer, self._device, self._embed = tokenizer, network.device, network.entry(entry)
+
+    def __call__(self, labels: tuple[str, ...]) -> Tensor:
+        return self._embed(label_tokens(self._tokenizer, labels, self._device))
 
 
 def foremost_rows(view: MapTensors, match: Tensor, count: int) -> Tensor:

@@ -12,16 +12,24 @@ from vl3d_ros.requests import Turn, Viewer
 from vl3d_ros.results import Answer, Grounding
 
 
-class Grounder(Protocol):
+class LanguageModel(Protocol):
+    def prepare(self, scene: Scene) -> None:
+        """Work out now what the first request about a scene would have to."""
+        ...
+
+
+class Grounder(LanguageModel, Protocol):
     def ground(self, scene: Scene, text: str, viewer: Viewer | None, history: Sequence[Turn]) -> Grounding: ...
 
 
-class Answerer(Protocol):
+class Answerer(LanguageModel, Protocol):
     def answer(self, scene: Scene, text: str, viewer: Viewer | None, history: Sequence[Turn]) -> Answer: ...
 
 
 class Looks(Protocol):
     """What the photographs of a scene's objects show. Each result has a row for each of `scene.tensors.objects`."""
+
+    def prepare(self, scene: Scene) -> None: ...
 
     def match(self, scene: Scene, phrase: str) -> np.ndarray:
         """(K,): the chance that each object is a "pink book", say. NaN for an object with no photograph."""

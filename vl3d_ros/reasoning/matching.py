@@ -11,11 +11,10 @@ from torch import Tensor
 
 from vl3d_ros.language.noun_phrases import NounPhrase
 from vl3d_ros.language.words import Tag
-from vl3d_ros.models.inference import inference, one_thread
-from vl3d_ros.models.names import NameMatcher
 from vl3d_ros.objects.observation import CAMERA
 from vl3d_ros.perception.scene import Scene
 from vl3d_ros.reasoning.interfaces import Looks
+from vl3d_ros.reasoning.shared import SharedModels
 
 MATCHED = 0.5  # Above this, an object is what a phrase names.
 # How much a name counts beside photographs. The camera's own names come from those same photographs.
@@ -33,15 +32,11 @@ class Matches:
     notes: tuple[str, ...]
 
 
-def match_phrases(
-    scene: Scene, phrases: Sequence[NounPhrase], names: NameMatcher, looks: Looks | None, dtype: torch.dtype
-) -> Matches:
+def match_phrases(scene: Scene, phrases: Sequence[NounPhrase], models: SharedModels, looks: Looks | None) -> Matches:
     view = scene.tensors
-    with inference(view.scores.device, dtype), one_thread(view.scores.is_cpu):
-        labels = scene.memo(names, lambda: names.describe(view.labels))
-        meant = names.chances(names.describe([phrase.noun for phrase in phrases]), labels)
-        # "Thing" and "one" name no kind, whatever an object is labelled.
-        has_kind = meant.new_tensor([phrase.is_named or phrase.tag is Tag.SURFACE for phrase in phrases])
+    meant = models.chances(models.describe([phrase.noun for phrase in phrases]), models.labels_of(scene))
+    # "Thing" and "one" name no kind, whatever an object is labelled.
+    has_kind = meant.new_tensor([phrase.is_named or phrase.tag is Tag.SURFACE for phrase in phrases])
     by_name = (view.names[0] @ (meant.T * has_kind)).clamp(max=1)
     chances = by_name.cpu().numpy().copy()
     can_be_found = not phrases[0].is_named or not view.objects or bool(meant[0].max() > MATCHED)

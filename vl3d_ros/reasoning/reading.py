@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -15,41 +13,20 @@ from vl3d_ros.geometry.room_frame import even_sample, floor_extent
 from vl3d_ros.language.intents import Asked
 from vl3d_ros.language.noun_phrases import NounPhrase
 from vl3d_ros.language.words import Tag
-from vl3d_ros.models import checkpoint
-from vl3d_ros.models.device import quick_dtype
 from vl3d_ros.models.graphs import map_tensors
-from vl3d_ros.models.inference import for_inference, inference, one_thread
 from vl3d_ros.models.liba.ranking import SAME_BOX_IOU
-from vl3d_ros.models.names import NameMatcher
 from vl3d_ros.models.reader.geometry import NEVER, Furniture, Geometry
-from vl3d_ros.models.reader.reader import Reader, ReaderOutput
+from vl3d_ros.models.reader.reader import ReaderOutput
 from vl3d_ros.models.text import Request
 from vl3d_ros.perception.scene import SURE_SCORE, Scene
 from vl3d_ros.reasoning.inputs import foremost_rows
 from vl3d_ros.reasoning.interfaces import Looks
 from vl3d_ros.reasoning.matching import MATCHED, Matches, match_phrases
+from vl3d_ros.reasoning.shared import SharedModels
 
 WHOLE_MAP_UP_TO = 96  # Objects. Of a larger map, the reader sees those that match a phrase and this many others.
 MOST_READ = 400
 _OF_A_KIND = (Asked.YES_OR_NO, Asked.COUNT, Asked.PARITY)
-
-
-@dataclass(frozen=True)
-class SharedModels:
-    names: NameMatcher
-    reader: Reader
-
-    @staticmethod
-    def of(found: Mapping[str, checkpoint.Checkpoint], device: torch.device) -> SharedModels:
-        names, reader = (found[role].build() for role in checkpoint.SHARED_ROLES)
-        # The reader's geometry stays in float32.
-        for_inference(reader.phrase_encoder, device, quick_dtype(device))
-        return SharedModels(for_inference(names, device, quick_dtype(device)), reader.requires_grad_(False).to(device))
-
-
-@cache
-def starter_models(device: torch.device) -> SharedModels:
-    return SharedModels.of(checkpoint.find(None), device)
 
 
 @dataclass(frozen=True)
@@ -81,24 +58,29 @@ class Reading:
 
 
 class SceneReader:
-    def __init__(self, device: torch.device, looks: Looks | None, models: SharedModels | None = None) -> None:
-        self.device, self.dtype, self.looks = device, quick_dtype(device), looks
-        self.models = models or starter_models(device)
+    def __init__(self, models: SharedModels, looks: Looks | None) -> None:
+        self.models, self.looks, self.device = models, looks, models.device
+
+    def prepare(self, scene: Scene) -> None:
+        """Work out now what the first request about the scene would have to."""
+        self.models.labels_of(scene)
+        if len(scene.tensors.objects) <= WHOLE_MAP_UP_TO:
+            self._whole_geometry(scene)
+        if self.looks:
+            self.looks.prepare(scene)
 
     def __call__(self, scene: Scene, request: Request, is_question: bool) -> Reading:
-        view, reader, phrases = scene.tensors, self.models.reader, request.phrases
+        view, phrases = scene.tensors, request.phrases
         count = len(view.objects)
-        matches = match_phrases(scene, phrases, self.models.names, self.looks, self.dtype)
+        matches = match_phrases(scene, phrases, self.models, self.looks)
         sure_matches = ((matches.chances > MATCHED) & (view.scores[0, :, None] >= SURE_SCORE))[:count].cpu().numpy()
         # Photographs can give "the striped thing" a kind.
         named = [p.is_named or (p.tag is Tag.GENERIC and bool(sure_matches[:, i].any())) for i, p in enumerate(phrases)]
-        with inference(self.device, self.dtype), one_thread(self.device.type == "cpu"):
-            rows, geometry = self._geometry(scene, matches.chances)
-            wording = map_tensors(lambda tensor: tensor.to(self.device), reader.read([request], [is_question]))
-            wording.named[0] = wording.named.new_tensor(named)
-            output = map_tensors(
-                lambda t: t[0, 0].cpu(), reader(geometry, wording, matches.chances[rows].T[None, None])
-            )
+        rows, geometry = self._geometry(scene, matches.chances)
+        wording = replace(self.models.wording([request], [is_question]), named=torch.tensor([named]))
+        wording = map_tensors(lambda tensor: tensor.to(self.device), wording)
+        output = self.models.read(geometry, wording, matches.chances[rows].T[None, None])
+        output = map_tensors(lambda tensor: tensor[0, 0].cpu(), output)
 
         def by_object(values: Tensor, fill: float = 0.0) -> np.ndarray:
             whole = np.full((view.scores.shape[1], *values.shape[1:]), fill)
@@ -136,27 +118,28 @@ class SceneReader:
 
     def _geometry(self, scene: Scene, match: Tensor) -> tuple[Tensor, Geometry]:
         """The rows of the map that the reader sees, and their geometry."""
-        count = max(len(scene.tensors.objects), 1)
-        if count <= WHOLE_MAP_UP_TO:
-            rows = torch.arange(count, device=self.device)
-            return rows, scene.memo(self.models.reader, lambda: self._survey(scene, rows))
+        if len(scene.tensors.objects) <= WHOLE_MAP_UP_TO:
+            return self._whole_geometry(scene)
         matched = int((match.amax(-1) > MATCHED).sum())
         rows = foremost_rows(scene.tensors, match, min(matched + WHOLE_MAP_UP_TO // 2, MOST_READ))
         return rows, self._survey(scene, rows)
 
+    def _whole_geometry(self, scene: Scene) -> tuple[Tensor, Geometry]:
+        rows = torch.arange(max(len(scene.tensors.objects), 1), device=self.device)
+        return rows, scene.memo(self.models.survey, lambda: self._survey(scene, rows))
+
     def _survey(self, scene: Scene, rows: Tensor) -> Geometry:
-        view, names = scene.tensors, self.models.names
-        labels = scene.memo(names, lambda: names.describe(view.labels))
-        meanings = (view.names[:, rows] @ labels.meanings[:, 0]).float()
+        view = scene.tensors
+        meanings = view.names[:, rows] @ self.models.labels_of(scene).meanings[:, 0]
         furniture = Furniture(
             view.boxes[:, rows], view.scores[:, rows], view.colours[:, rows], meanings, extent_of(scene)
         )
-        return self.models.reader.survey(furniture)
+        return self.models.survey(furniture)
 
 
 def extent_of(scene: Scene) -> Tensor:
     """(1, 2, 2): the corners of the floor plan, in the room's frame."""
-    return scene.memo(extent_of, lambda: floor_extent(even_sample(scene.surveyed.points.xyz[0])[None]))
+    return scene.surveyed.memo(extent_of, lambda: floor_extent(even_sample(scene.surveyed.points.xyz[0])[None]))
 
 
 def distinct(scene: Scene, rows: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from vl3d_ros.geometry.overlap import pairwise_iou
+from vl3d_ros.models.compressor_qa.three_ur_llm import SceneFeatures
 from vl3d_ros.models.detector.outputs import Objects
 from vl3d_ros.models.graphs import map_tensors
 from vl3d_ros.models.text import Request, Tokens, Utterances, tokenise
@@ -85,7 +86,7 @@ class Answering(Reading):
             detection = self.detect(batch.clouds.points(), batch.simulated)
             found = self.model.objects_of(detection)
             objects = self.labelled(found, batch.rooms, batch.nouns, batch.bearers)
-            scene = map_tensors(lambda tensor: tensor[batch.rooms], self.model.features_of(detection))
+            scene = map_tensors(lambda tensor: tensor[batch.rooms], SceneFeatures.of(detection, self.model.config))
             if self.training:
                 sighted = torch.rand_like(scene.extent[:, :1, :1]) >= self.weights["blind_share"]
                 scene = replace(scene, tokens=scene.tokens * sighted, objects=scene.objects * sighted)

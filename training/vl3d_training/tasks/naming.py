@@ -69,7 +69,7 @@ class Naming(nn.Module):
         super().__init__()
         self.model = model
         # Common words that name nothing in a room, such as "start", teach it to say no.
-        by_id = sorted(model.tokenizer.get_vocab().items(), key=lambda item: item[1])
+        by_id = sorted(model.describe.tokenizer.core.get_vocab().items(), key=lambda item: item[1])
         words = (word for word, _ in by_id if word.isascii() and word.isalpha() and len(word) > 2)
         unrelated = (word for word in words if plain_name(word) not in _meanings() and TAGS.get(word) is not Tag.NOUN)
         self.collate = NamingCollator(tuple(unrelated)[:OTHER_WORDS])

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import torch
 from torch import Tensor, nn
 
 from vl3d_ros.models.compressor_qa.frozen_t5 import FrozenT5
 from vl3d_ros.models.pretrained import from_hub, frozen_model
 from vl3d_ros.models.text import Tokens
+from vl3d_ros.models.tokenizer import Tokenizer
 
 CUE = "\nAnswer:"
 
 
-def frozen_language_model(name: str, tokenizer: Any) -> FrozenT5 | FrozenCausalLM:
+def frozen_language_model(name: str, tokenizer: Tokenizer) -> FrozenT5 | FrozenCausalLM:
     """Whichever of the two suits the model's own config."""
     from transformers import AutoConfig
 
@@ -26,12 +25,12 @@ class FrozenCausalLM(nn.Module):
 
     cue: Tensor
 
-    def __init__(self, name: str, tokenizer: Any) -> None:
+    def __init__(self, name: str, tokenizer: Tokenizer) -> None:
         super().__init__()
         self.model = frozen_model("AutoModelForCausalLM", name)
-        self.end = tokenizer.eos_token_id
-        self.start = self.end if tokenizer.bos_token_id is None else tokenizer.bos_token_id
-        self.register_buffer("cue", torch.tensor(tokenizer.encode(CUE, add_special_tokens=False)), persistent=False)
+        self.end = tokenizer.end
+        self.start = self.end if tokenizer.start is None else tokenizer.start
+        self.register_buffer("cue", torch.tensor(tokenizer.ids(CUE)), persistent=False)
 
     def train(self, mode: bool = True) -> FrozenCausalLM:
         return super().train(False)

@@ -17,8 +17,8 @@ from vl3d_ros.models.compressor_qa.query_fusion import QueryFusion
 from vl3d_ros.models.detector.outputs import Detection, Objects
 from vl3d_ros.models.layers import Attention, FeedForward, working_dtype
 from vl3d_ros.models.objects import Labelled, ObjectEmbedding, pair_features
-from vl3d_ros.models.pretrained import tokenizer
-from vl3d_ros.models.text import Request, Utterances, embed_labels
+from vl3d_ros.models.text import Request, Utterances, embed_labels, label_tokens
+from vl3d_ros.models.tokenizer import Tokenizer
 
 FEATURE_WEIGHT = 0.3  # Of the detector's features, beside the embedding of a box and its names.
 
@@ -30,6 +30,11 @@ class SceneFeatures:
     tokens: Tensor
     objects: Tensor
     extent: Tensor
+
+    @staticmethod
+    def of(detection: Detection, config: AnswererConfig) -> SceneFeatures:
+        objects = detection.objects if config.distinct else detection.queries
+        return SceneFeatures(detection.tokens[:, : config.scene_tokens], objects.features, floor_extent(detection.xyz))
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,7 @@ class QuestionReader:
     """Holds only a tokenizer, so that data loaders can take it to their own processes."""
 
     def __init__(self, config: AnswererConfig) -> None:
-        self.limit, self.tokenizer = config.max_tokens, tokenizer(config.language_model)
+        self.limit, self.tokenizer = config.max_tokens, Tokenizer.of(config.language_model)
 
     def __call__(self, requests: Sequence[Request]) -> Utterances:
         return Utterances.of(self.tokenizer, requests, self.limit)
@@ -71,14 +76,11 @@ class ThreeURLLM(nn.Module):
         self.word_scale = float(self.language_model.table.weight[:2000].std())
 
     def embed_labels(self, labels: Sequence[str]) -> Tensor:
-        return embed_labels(self.read.tokenizer, self.language_model.table, labels)
+        table = self.language_model.table
+        return embed_labels(table, label_tokens(self.read.tokenizer, labels, table.weight.device))
 
     def objects_of(self, detection: Detection) -> Objects:
         return detection.objects if self.config.distinct else detection.queries
-
-    def features_of(self, detection: Detection) -> SceneFeatures:
-        tokens = detection.tokens[:, : self.config.scene_tokens]
-        return SceneFeatures(tokens, self.objects_of(detection).features, floor_extent(detection.xyz))
 
     def forward(self, scene: SceneFeatures, objects: Labelled, said: Utterances) -> Compressed:
         """One scene for each question."""
@@ -94,7 +96,7 @@ class ThreeURLLM(nn.Module):
         queries, evidence = self.queries.expand(len(text), -1, -1), None
         if self.object_reader:  # Our addition.
             pairs = pair_features(objects.boxes, scene.extent, said.viewer).to(working_dtype(text))
-            tokens, evidence, tally = self.object_reader(tokens, real, pairs * self.config.position, text, mask)
+            tokens, evidence, tally = self.object_reader(tokens, real, pairs * float(self.config.position), text, mask)
             queries = queries + tally
         if self.query_fusion:  # Eq. 9-11.
             # The paper ranks objects by certainty. Where they have read the question, relevance is the better order.

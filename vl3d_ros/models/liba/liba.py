@@ -22,7 +22,7 @@ from vl3d_ros.models.liba.pointnet import PointNet2, Pyramid
 from vl3d_ros.models.liba.sentences import SentenceReader, Sentences
 from vl3d_ros.models.liba.text_encoder import TextEncoder
 from vl3d_ros.models.objects import Labelled, ObjectEmbedding, pair_features, place_features
-from vl3d_ros.models.text import Tokens, Utterances, embed_labels, masked_mean
+from vl3d_ros.models.text import Tokens, Utterances, embed_labels, label_tokens, masked_mean
 
 # Metres.
 SEED_BOX_SIZE, SEED_OFFSET_SCALE, SURROUNDINGS_RADIUS = 0.5, 0.3, 0.25
@@ -77,7 +77,8 @@ class LIBA(nn.Module):
         self.alignment = AlignmentHeads(config, text_width)
 
     def embed_labels(self, labels: Sequence[str]) -> Tensor:
-        return embed_labels(self.read.tokenizer, self.text_encoder.table, labels)
+        table = self.text_encoder.table
+        return embed_labels(table, label_tokens(self.read.tokenizer, labels, table.weight.device))
 
     def forward(
         self, pyramid: Pyramid, objects: Labelled, sentences: Sentences, names: Tokens | None = None

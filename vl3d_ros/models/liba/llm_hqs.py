@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor, nn
@@ -16,9 +15,7 @@ from vl3d_ros.models.liba.sentences import Sentences
 from vl3d_ros.models.liba.vip_llm import Attributes, ViPLLM
 from vl3d_ros.models.objects import Labelled
 from vl3d_ros.models.text import Tokens
-
-if TYPE_CHECKING:
-    from transformers import PreTrainedTokenizerBase
+from vl3d_ros.models.tokenizer import Tokenizer
 
 
 @dataclass(frozen=True)
@@ -40,7 +37,7 @@ class Selection:
 
 
 class LLMHQS(nn.Module):
-    def __init__(self, config: LibaConfig, llm_tokenizer: PreTrainedTokenizerBase, word_width: int) -> None:
+    def __init__(self, config: LibaConfig, llm_tokenizer: Tokenizer, word_width: int) -> None:
         super().__init__()
         self.config = config
         sizes = config.width, config.heads, None if config.boxes == "none" else word_width

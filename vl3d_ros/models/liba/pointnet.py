@@ -18,7 +18,7 @@ EDGE_NEIGHBOURS = 8
 
 @dataclass(frozen=True)
 class Pyramid:
-    """All of the backbone that no sentence changes. Lists are for blocks 2, 3 and 4, whose points are nested.
+    """All of the backbone that no sentence changes. Tuples are for blocks 2, 3 and 4, whose points are nested.
 
     `xyz` (B, n2, 3) are the seeds. `second` and `third` are those blocks' features before any bridge, and
     `fourth` is the last block's grouping. `graphs` are (B, n, k) neighbours, and `upsampling` has the (B, n2, n3) and
@@ -29,8 +29,8 @@ class Pyramid:
     second: Tensor
     third: Tensor
     fourth: Groups
-    graphs: list[Tensor]
-    upsampling: list[Tensor]
+    graphs: tuple[Tensor, Tensor, Tensor]
+    upsampling: tuple[Tensor, Tensor]
     extent: Tensor
 
 
@@ -44,17 +44,28 @@ class PointNet2(nn.Module):
         self.first, self.second, self.third, self.fourth = map(SetAbstraction, widths, config.blocks)
 
     def forward(self, cloud: Points) -> Pyramid:
-        point_index, centre_index = sample(cloud.xyz, self.config.sampling)
-        points, centres = cloud.take(point_index), cloud.take(centre_index).xyz
+        return self.of_sample(*sampled(cloud, self.config))
+
+    def of_sample(self, points: Points, centres: Tensor) -> Pyramid:
         one, two, three, four = (centres[:, : block.centres] for block in self.config.blocks)
         first = self.first(self.first.group(one, points.xyz), point_features(points))
         second = self.second(self.second.group(two, one), first)
         third = self.third(self.third.group(three, two), second)
-        graphs = [nearest(level, level, min(EDGE_NEIGHBOURS, level.shape[1])) for level in (two, three, four)]
-        upsampling = [_matrix(Interpolation.between(two, level), level.shape[1]) for level in (three, four)]
+        graphs = _graph(two), _graph(three), _graph(four)
+        upsampling = _upsampling(two, three), _upsampling(two, four)
         return Pyramid(two, second, third, self.fourth.group(four, three), graphs, upsampling, floor_extent(one))
 
 
-def _matrix(interpolation: Interpolation, columns: int) -> Tensor:
-    weight = interpolation.weight
-    return torch.zeros(*weight.shape[:2], columns, device=weight.device).scatter(2, interpolation.index, weight)
+def sampled(cloud: Points, config: LibaConfig) -> tuple[Points, Tensor]:
+    """The points that the backbone reads, and the centres of its first block."""
+    point_index, centre_index = sample(cloud.xyz, config.sampling)
+    return cloud.take(point_index), cloud.take(centre_index).xyz
+
+
+def _graph(xyz: Tensor) -> Tensor:
+    return nearest(xyz, xyz, min(EDGE_NEIGHBOURS, xyz.shape[1]))
+
+
+def _upsampling(fine: Tensor, coarse: Tensor) -> Tensor:
+    between = Interpolation.between(fine, coarse)
+    return torch.zeros(*fine.shape[:2], coarse.shape[1], device=fine.device).scatter(2, between.index, between.weight)

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 
 from vl3d_ros.models.liba.config import LibaConfig
-from vl3d_ros.models.pretrained import tokenizer
 from vl3d_ros.models.text import Request, Tokens, Utterances, tokenise
+from vl3d_ros.models.tokenizer import Tokenizer
 
 MOST_NODES = MOST_EDGES = 8
 
@@ -36,8 +36,8 @@ class SentenceReader:
 
     def __init__(self, config: LibaConfig) -> None:
         self.limit = config.max_tokens
-        self.tokenizer = tokenizer(config.text_encoder)
-        self.llm_tokenizer = config.vip_llm and tokenizer(config.vip_llm.model)
+        self.tokenizer = Tokenizer.of(config.text_encoder)
+        self.llm_tokenizer = Tokenizer.of(config.vip_llm.model) if config.vip_llm else None
 
     def __call__(self, requests: Sequence[Request]) -> Sentences:
         said, graphs = Utterances.of(self.tokenizer, requests, self.limit), [request.graph for request in requests]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor, nn
@@ -14,9 +13,7 @@ from vl3d_ros.models.liba.config import VipConfig
 from vl3d_ros.models.objects import Labelled
 from vl3d_ros.models.pretrained import frozen_model
 from vl3d_ros.models.text import Tokens
-
-if TYPE_CHECKING:
-    from transformers import PreTrainedTokenizerBase
+from vl3d_ros.models.tokenizer import Tokenizer
 
 INSTRUCTION = " The object to be referred is"
 PREFIX_SCALE = 0.2  # About that of the word embeddings.
@@ -41,7 +38,7 @@ class ViPLLM(nn.Module):
     instruction: Tensor
 
     def __init__(
-        self, config: VipConfig, tokenizer: PreTrainedTokenizerBase, width: int, heads: int, label_width: int | None
+        self, config: VipConfig, tokenizer: Tokenizer, width: int, heads: int, label_width: int | None
     ) -> None:
         from peft import LoraConfig, inject_adapter_in_model
 
@@ -54,9 +51,7 @@ class ViPLLM(nn.Module):
         )
         self.llm = inject_adapter_in_model(lora, llm)
         table = llm.get_input_embeddings().weight
-        self.register_buffer(
-            "instruction", torch.tensor(tokenizer.encode(INSTRUCTION, add_special_tokens=False)), False
-        )
+        self.register_buffer("instruction", torch.tensor(tokenizer.ids(INSTRUCTION)), False)
         # <GROUND> is one more row of the vocabulary. It is kept apart so that the rest can stay frozen.
         self.ground_token = nn.Parameter(table.mean(0) + 0.1 * torch.randn_like(table[0]))
         self.prefix_queries = nn.Parameter(torch.randn(config.prefix, width))
@@ -88,7 +83,7 @@ class ViPLLM(nn.Module):
         allowed = (real[:, None] & real.new_ones(real.shape[1], 1)).tril()[:, None]
         mask = torch.zeros_like(allowed, dtype=embedded.dtype).masked_fill(~allowed, -1e4)
         hidden = self.llm.get_decoder()(
-            inputs_embeds=embedded, attention_mask=mask, position_ids=real.cumsum(1) - 1, use_cache=False
+            inputs_embeds=embedded, attention_mask=mask, position_ids=real.long().cumsum(1) - 1, use_cache=False
         ).last_hidden_state
         ground = self.norm(self.from_llm(functional.layer_norm(hidden[:, ground_at], hidden.shape[-1:])))
         # Softmax over a lone key is constant, so each candidate attends either to g_a or to nothing.

@@ -68,7 +68,8 @@ class GeometryEncoder(nn.Module):
         pairs = torch.cat([pair_features(boxes, extent, no_viewer), _more_pair_features(furniture)], -1).flatten(1, 2)
 
         steps = (torch.arange(GRID, device=boxes.device) + 0.5) / GRID
-        spots = extent[:, :1] + extent.diff(dim=1) * torch.cartesian_prod(steps, steps)
+        grid = torch.stack(torch.meshgrid(steps, steps, indexing="ij"), -1).flatten(0, 1)
+        spots = extent[:, :1] + extent.diff(dim=1) * grid
         seen = sight(spots, torch.zeros_like(spots[..., 0]), boxes)
         return Geometry(
             furniture, objects + self.mix(objects), self.pair(pairs) + self.pair_shortcut(pairs), spots, seen

@@ -42,7 +42,8 @@ class Pointer(nn.Module):
         width, object_width = config.width, config.object_width
         self.outlook = mlp(_OUTLOOK_FEATURES, object_width, object_width)
         self.attributes = nn.Linear(width, object_width + _GROUP_FEATURES)
-        self.relation = mlp(width, width, config.pair_width + _VIEW_FEATURES + 3)
+        self._relation_width = config.pair_width + _VIEW_FEATURES
+        self.relation = mlp(width, width, self._relation_width + 3)
         self.child, self.parent = nn.Linear(width, width // 4), nn.Linear(width, width // 4)
         self.standing_in = nn.Linear(object_width + _STANDING_FEATURES, object_width)
         self.request_in = nn.Linear(width, 2 * object_width + 1)
@@ -59,7 +60,7 @@ class Pointer(nn.Module):
         attributes = of_object @ objects.mT * objects.shape[-1] ** -0.5 + (of_group[..., None, :] * group).sum(-1)
 
         # How object i must lie to the phrase's object j, and which node is told so.
-        relation, bias, floor, flanking = self.relation(nodes).tensor_split((-3, -2, -1), -1)
+        relation, bias, floor, flanking = self.relation(nodes).split((self._relation_width, 1, 1, 1), -1)
         related = _related(relation, geometry, outlook)
         floor = (floor - 3).exp()
         parents = self._parents(nodes, real)

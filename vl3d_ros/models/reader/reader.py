@@ -44,6 +44,8 @@ class ReaderOutput:
 
 
 class Reader(nn.Module):
+    IN_FLOAT32 = ("geometry_encoder", "request", "roles", "implied_kind", "standpoint", "pointer", "verdict")
+
     def __init__(self, config: ReaderConfig) -> None:
         super().__init__()
         self.config, self.read = config, WordingReader(config)

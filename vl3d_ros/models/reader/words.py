@@ -13,9 +13,10 @@ from torch.nn import functional
 from vl3d_ros.language import phrases
 from vl3d_ros.language.words import Tag
 from vl3d_ros.models.layers import Attention, FeedForward
-from vl3d_ros.models.pretrained import frozen_model, tokenizer
+from vl3d_ros.models.pretrained import frozen_model
 from vl3d_ros.models.reader.config import ReaderConfig
 from vl3d_ros.models.text import Request, Utterances, masked_mean
+from vl3d_ros.models.tokenizer import Tokenizer
 
 # Three nodes stand for no phrase: the object asked about, others of its kind, and one that the words only imply.
 FOCUS, PEERS, IMPLIED = range(3)
@@ -41,7 +42,7 @@ class WordingReader:
     """Holds only a tokenizer, so that data loaders can take it to their own processes."""
 
     def __init__(self, config: ReaderConfig) -> None:
-        self.limit, self.tokenizer = config.max_tokens, tokenizer(config.text_encoder)
+        self.limit, self.tokenizer = config.max_tokens, Tokenizer.of(config.text_encoder)
 
     def __call__(self, requests: Sequence[Request], is_question: Sequence[bool]) -> Wording:
         said = Utterances.of(self.tokenizer, requests, self.limit, pad_to=1)
