@@ -21,13 +21,14 @@ from simulated_robot import SENSOR, SimulatedRobot
 from true_world import TrueWorld
 
 from vl3d_ros import Vl3dError
-from vl3d_ros.nodes.client import Client
+from vl3d_ros.nodes.client import Client, objects_of
 from vl3d_ros.nodes.processes import keep_traffic_private, node_process
 from vl3d_ros.nodes.running import allow_large_messages, spin_until
 from vl3d_training.synth.flats import generate_flat
 
 NAMESPACE = "/vl3d"
 TIMEOUT = 600.0
+SAME_PLACE = 0.1  # An IoU.
 # A busy machine must not pass for a dead camera. Otherwise the nodes have their defaults.
 COMMON = {"use_sim_time": True}
 PATIENT = {**COMMON, "stale_after": 60.0}
@@ -61,15 +62,27 @@ class Trial:
         robot.turn_round()
         self._wait(lambda: not robot.way)
         for area in world.flat.areas[:rooms]:
+            self._let_the_map_catch_up()
             places = world.open_places(np.array(robot.pose[:2]), 0.45)
             x, y = places[np.linalg.norm(places - np.add(area.low, area.high) / 2, axis=1).argmin()]
             robot.head_for((x, y, math.copysign(math.pi / 2, y)))
             self._wait(lambda: not robot.way)
+            self._let_the_map_catch_up()
             robot.turn_round()
             self._wait(lambda: not robot.way)
         spin_until(self._client.node, lambda: False, 2.0)
         revision = robot.heartbeat.revision
-        self._wait(lambda: self._client.objects().revision >= revision)
+        self._let_the_map_catch_up(revision)
+
+    def _let_the_map_catch_up(self, revision: int = 0) -> None:
+        while (listed := self._client.objects()).revision < revision or listed.keyframes_waiting:
+            spin_until(self._client.node, lambda: False, 0.5)
+
+    def _mapped_at(self, target: int) -> list[str]:
+        """What the map has in the target's place, which tells a miss of perception from one of language or motion."""
+        box, mapped = self._robot.world.objects[target].box, objects_of(self._client.objects())
+        there = [item.candidate for item in mapped if item.candidate.box.iou(box) > SAME_PLACE]
+        return [f"{found.label} {found.score:.2f}" for found in there]
 
     def _run(self, episode: Episode) -> dict[str, object]:
         robot, started, goals = self._robot, time.monotonic(), self._robot.goals["sent"]
@@ -88,6 +101,7 @@ class Trial:
             "passed": passed,
             "status": result.status.code,
             "message": result.status.message,
+            **({} if passed or episode.target is None else {"mapped_there": self._mapped_at(episode.target)}),
             "goals": robot.goals["sent"] - goals,
             "seconds": round(time.monotonic() - started),
         }

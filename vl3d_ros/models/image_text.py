@@ -21,7 +21,7 @@ from vl3d_ros.models.tokenizer import Tokenizer
 OWL_VIT = "google/owlvit-base-patch32"
 OWL_VIT_SIDE, OWL_VIT_TOKENS = 768, 16
 SIGLIP = "google/siglip2-base-patch16-224"
-CROP_SIDE, SIGLIP_TOKENS = 160, 64
+CROP_SIDE, SIGLIP_TOKENS = 224, 64
 SIGLIP_WORDS = "text_model.embeddings.token_embedding.weight"
 PROMPT = "a photo of a {}."
 CLIP_MEAN, CLIP_STD = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
@@ -112,7 +112,7 @@ def _siglip_without_words() -> nn.Module:
 
 
 def siglip_crop(model: nn.Module, pixels: Tensor) -> Tensor:
-    pooled = model.vision_model(pixels, interpolate_pos_encoding=True).pooler_output[0]
+    pooled = model.vision_model(pixels).pooler_output[0]
     return functional.normalize(pooled.float(), dim=-1) * model.logit_scale.float().exp()
 
 

@@ -42,9 +42,15 @@ class CameraWorker:
         self._engine, self._live, self._backlog = engine, live, backlog
         self._quiet, self._is_active = quiet, is_active
         self._described: Finished | None = None
+        self._in_hand = False
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._run, name="camera", daemon=True)
         self._thread.start()
+
+    @property
+    def waiting(self) -> int:
+        """How many keyframes the map does not fully hold yet. None counts if the models cannot load."""
+        return 0 if self._engine.camera.problem else len(self._backlog) + self._in_hand + self._live.keeper.undescribed
 
     def close(self) -> None:
         self._stop.set()
@@ -60,6 +66,7 @@ class CameraWorker:
             except Exception as error:  # Whatever it was, it fails this step and not the thread.
                 self.problem = f"the last step of the camera path failed: {failure_of(error, self._engine).message}"
                 self._backlog.count("failed_steps")
+            self._in_hand = False
             if not worked:
                 self.state = "idle"
                 self._stop.wait(IDLE_PERIOD)
@@ -72,6 +79,7 @@ class CameraWorker:
         self.state = "working"
         crops_first = self._live.keeper.undescribed >= MOST_UNDESCRIBED and newest is not self._described
         if not crops_first and (message := self._backlog.take(details.epoch)):
+            self._in_hand = True
             self._backlog.count(self._use(message, details, newest.generation))
             # What the map keeps lies between the models' freed buffers, so glibc would not hand those back by itself.
             ctypes.CDLL(None).malloc_trim(0)

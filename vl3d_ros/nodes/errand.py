@@ -176,14 +176,16 @@ class Errand:
         return now, True
 
     async def _look(self) -> None:
-        """Stand still while the sensors look, and until the query node's map holds what they saw."""
+        """Stand still while the sensors look, and until the query node's map holds their points and photographs."""
         surroundings, look_time = self._with.surroundings, self._settings.look_time
         if not self._with.lookout.ready():
             return
         until = surroundings.sensed_at + look_time
         await self._wait(lambda: surroundings.sensed_at >= until, look_time + MAP_WAIT)
         wanted, deadline = surroundings.revision, time.monotonic() + MAP_WAIT
-        while await self._world.objects() and self._call.result.revision < wanted and time.monotonic() < deadline:
+        while await self._world.objects() and time.monotonic() < deadline:
+            if self._call.result.revision >= wanted and not self._world.keyframes_waiting:
+                break
             await self._wait(lambda: False, 0.2)
 
     async def _wait(self, condition: Callable[[], bool], seconds: float) -> None:

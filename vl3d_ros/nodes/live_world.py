@@ -44,6 +44,7 @@ class LiveWorld:
         self, link: QueryLink, surroundings: Surroundings, call: ActionCall, settings: InstructionSettings
     ) -> None:
         self._link, self._surroundings, self._call, self._settings = link, surroundings, call, settings
+        self.keyframes_waiting = 0  # As the last list of objects said.
 
     async def speaker(self) -> Viewer | None:
         """Waits a little for the first data. "Left" keeps the meaning that it has now."""
@@ -77,6 +78,7 @@ class LiveWorld:
         if not reply.done():
             raise RequestError(Status.FAILED, f"list_objects gave no reply within {timeout:g} s")
         self._accept(reply.result())
+        self.keyframes_waiting = reply.result().keyframes_waiting
         return [KnownObject(item.candidate, item.colour, item.room) for item in objects_of(reply.result())]
 
     def grid(self) -> Grid:

@@ -133,6 +133,7 @@ class MapService:
             objects=[record_message(item, stamped, to_frame, request.include_photographs) for item in records],
             up=finished.up,
             notes=[*finished.scene.notes, *self.notes(finished), *self._camera_problems()],
+            keyframes_waiting=self._camera.waiting if self._camera else 0,
         )
 
     def health(self) -> list[Health]:

@@ -23,7 +23,7 @@ STEEPNESS = 2.5
 ALSO_RAN = 1.3  # An object whose evidence is this far below the best one's has half its chance.
 ATTRIBUTE_WEIGHT, PLAIN_YES = 0.4, 2.5
 PIECE = 0.5  # The share of a box that lies inside a larger one, above which it may be a piece of that.
-MATCHED = 0.4
+MATCHED, WHOLE_SHARE = 0.4, 0.8
 REMEMBERED_PHRASES = 2048
 
 
@@ -60,8 +60,12 @@ class Gallery:
         return Gallery(rows, crops, rivals, regions, counts, pieces)
 
     def without_pieces(self, chances: np.ndarray) -> np.ndarray:
-        """A drawer looks like a cabinet too. It is not a further one, if the cabinet that it is in matches."""
-        return np.where((self.pieces & (chances > MATCHED)).any(1), 0, chances)
+        """A drawer looks like a cabinet too. It is not a further one, if the cabinet that it is in matches.
+
+        A sink shows in the counter's photographs too, but matches far better than the counter does.
+        """
+        whole_matches = (chances > MATCHED) & (chances > WHOLE_SHARE * chances[:, None])
+        return np.where((self.pieces & whole_matches).any(1), 0, chances)
 
     def evidence(self, for_regions: np.ndarray, for_crops: np.ndarray) -> np.ndarray:
         """(P,), for a phrase with these two embeddings."""
