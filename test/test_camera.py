@@ -8,7 +8,7 @@ import pytest
 from table_top import TOP, TableTop, blocks, cloud_of, placed
 
 from vl3d_ros import ModelError, Status
-from vl3d_ros.camera.departures import departed
+from vl3d_ros.camera.departures import Presence, presences
 from vl3d_ros.camera.lifting import lift
 from vl3d_ros.camera.models import CameraModelLoader, CameraModels
 from vl3d_ros.geometry.axes import exactly
@@ -26,6 +26,10 @@ def lifted(table, index, **view):
     keyframe, meshes = table.look(0.0, **view)
     rows, columns = np.nonzero(meshes == index)
     return lift(keyframe, (columns.min(), rows.min(), columns.max() + 1, rows.max() + 1), UP)
+
+
+def departed(known, keyframe):
+    return {number for number, presence in presences(known, keyframe).items() if presence is Presence.GONE}
 
 
 def record_of(table, index):
@@ -75,6 +79,17 @@ def test_what_is_seen_to_be_gone_goes_and_what_is_out_of_sight_stays(name, colou
     assert not departed(known, table.look(3, at=(-1, 2, 1))[0])
     assert not departed(known, table.look(4, eye=(-1, 0, 0.3))[0])  # From below, the table hides the place.
     assert departed(known, table.look(5)[0]) == {7}
+
+
+def test_a_tall_thing_at_a_wall_is_told_from_the_wall_when_only_its_foot_is_in_view():
+    table = TableTop()
+    table.renderer = Renderer([blocks((0.5, 0.2, 0.1), ((1.38, 1.2, 0), (0.15, 0.35, 1.4))), *table.meshes])
+    found = lifted(table, 0, eye=(-1.0, 1.2, 1.0), at=(1.4, 1.2, 0.7))
+    known = [MapObject(7, {CAMERA: Observation(fit_box(found.points), {"guitar": 1}, 1, found.colour, found.points)})]
+    close_by = {"eye": (0.5, 1.2, 0.6), "at": (1.4, 1.2, 0.3)}
+    assert presences(known, table.look(1, **close_by)[0]) == {7: Presence.THERE}
+    table.renderer.move(0, None)
+    assert presences(known, table.look(2, **close_by)[0]) == {7: Presence.GONE}
 
 
 def test_a_model_that_cannot_load_is_tried_once_and_named_in_the_notes(engine, monkeypatch):

@@ -183,6 +183,19 @@ def test_objects_know_when_their_points_were_last_measured(engine, office):
     assert [(item.first_seen, item.last_seen) for item in (by_side[0], by_side[-1])] == [(5, 5), (5, 9)]
 
 
+def test_the_detector_runs_again_for_a_new_mug_but_not_for_noise(engine, office):
+    keeper, rng, (xyz, rgb) = SceneKeeper(engine), np.random.default_rng(0), (office.cloud.xyz, office.cloud.rgb)
+    keeper.set_cloud(office.cloud, exactly("z"))
+    first = keeper.scene.detected
+    noisy = Cloud(xyz + rng.normal(0, 0.0002, xyz.shape), rgb)
+    keeper.set_cloud(noisy, exactly("z"))
+    assert keeper.scene.detected is first and keeper.scene.cloud is noisy
+    desk = next(item.box for item in office.objects if item.kind == "desk")
+    mug = rng.uniform(0, 0.09, (60, 3)) + desk.center + (0, 0, desk.size[2] / 2 + 0.6)
+    keeper.set_cloud(Cloud(np.vstack([xyz, mug]), np.vstack([rgb, rgb[:60]])), exactly("z"))
+    assert keeper.scene.detected is not first
+
+
 def test_an_external_object_goes_with_its_points(engine, office):
     box = Box.of((0, 0, 1.6), (0.3, 0.3, 0.3))
     balloon = np.random.default_rng(0).uniform(-0.15, 0.15, (300, 3)) + box.center

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any
 
 from vl3d_ros.geometry.box import Box
 
@@ -30,7 +29,7 @@ class Candidate:
     label: str
     id: int
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         return {**self.box.to_dict(), "score": round(self.score, 4), "label": self.label, "id": self.id}
 
 
@@ -49,7 +48,7 @@ class Grounding:
         """One object, every object of a plural, the rivals of an ambiguous sentence, or none."""
         return self.candidates[: self.match_count]
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         return {
             "text": self.text,
             "status": self.status.value,
@@ -69,7 +68,7 @@ class Answer:
     notes: tuple[str, ...] = ()
     status: AnswerStatus = AnswerStatus.ANSWERED
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         return {
             "text": self.text,
             "status": self.status.value,

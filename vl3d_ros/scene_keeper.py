@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from vl3d_ros.camera.departures import departed, in_plain_view
+from vl3d_ros.camera.departures import Presence, in_plain_view, presences
 from vl3d_ros.camera.describing import Describer
 from vl3d_ros.camera.keyframes import Keyframe
 from vl3d_ros.camera.source import CameraSource, Snapshot
@@ -16,6 +16,7 @@ from vl3d_ros.engine import Engine
 from vl3d_ros.errors import InputError
 from vl3d_ros.geometry.axes import Up
 from vl3d_ros.geometry.box import Box
+from vl3d_ros.geometry.change import has_changed, occupied_cells
 from vl3d_ros.geometry.cloud import Cloud
 from vl3d_ros.ingest import Correction
 from vl3d_ros.objects.given import Detections, ExternalSource, GivenObject
@@ -26,6 +27,7 @@ from vl3d_ros.objects.presence import vanished, with_seen_times
 from vl3d_ros.perception.scene import Scene
 
 FRAME_GROWTH = 1.3
+MOST_REUSED = 20  # Revisions. Colours change too, as when a light is switched on.
 ALBUM_SIZE = 48  # Keyframes that are kept to cut crops from: 3 MB each at 640 x 480.
 EMPTIED_PLACES = 256
 REMNANT_MARGIN = 0.03  # Metres: one voxel.
@@ -39,11 +41,25 @@ class Proposals:
     report: Report
 
 
+@dataclass
+class _Detected:
+    """The cloud that the detector last read, and how many revisions have `reused` its result."""
+
+    cells: np.ndarray
+    up: Up | None
+    has_colour: bool
+    reused: int = 0
+
+    def holds_for(self, cells: np.ndarray, up: Up | None, cloud: Cloud) -> bool:
+        is_alike = self.up == up and self.has_colour == (cloud.rgb is not None)
+        return is_alike and self.reused < MOST_REUSED and not has_changed(self.cells, cells)
+
+
 class SceneKeeper:
     """One thread feeds it. Any thread may read `scene`, which is replaced whole, and is None until there is a cloud.
 
     The two slow steps, `propose` and `new_appearances`, change nothing, so another thread may run them meanwhile.
-    `undescribed` counts the keyframes since `describe` last finished. Past ALBUM_SIZE, the oldest give no crops.
+    `undescribed` counts the keyframes since no crop was left to embed. Past ALBUM_SIZE, the oldest give no crops.
     """
 
     def __init__(self, engine: Engine, known: ObjectMap | None = None) -> None:
@@ -52,17 +68,14 @@ class SceneKeeper:
         self.undescribed = 0
         self._engine = engine
         self._frame_points = 0
+        self._detected: _Detected | None = None
         self._newest = -np.inf  # The time of the newest cloud or detections.
         self._emptied: deque[Box] = deque(maxlen=EMPTIED_PLACES)  # Where small things were seen to be gone.
         self._album: deque[Snapshot] = deque(maxlen=ALBUM_SIZE)
 
     def set_cloud(self, cloud: Cloud, up: Up | None, seen_at: np.ndarray | None = None) -> None:
         """Detect the objects of a new revision. `seen_at` has the time when each point was last measured, or -inf."""
-        # The first views give the walls' direction only roughly, so the frame is found anew as the cloud grows.
-        previous = self.scene if len(cloud) < FRAME_GROWTH * self._frame_points else None
-        if previous is None:
-            self._frame_points = len(cloud)
-        scene = self._engine.perceive(cloud, up, previous, known=self.map)
+        scene = self._perceived(cloud, up)
         objects = scene.map.without(vanished(scene.map, self.scene.cloud, cloud)) if self.scene else scene.map
         objects = objects.without(self._remnants(objects))
         if seen_at is not None:
@@ -89,8 +102,10 @@ class SceneKeeper:
         objects = self.map.merged(proposals.report)
         # A keyframe that has waited its turn says nothing of what another source has seen since.
         older = [item for item in objects if not keyframe.time < (item.last_seen or -np.inf) <= self._newest]
-        objects = objects.with_objects(in_plain_view(older, keyframe))
-        gone = departed(older, keyframe)
+        shown = presences(older, keyframe)
+        confirmed = [item.seen_at(keyframe.time) for item in older if shown.get(item.id) is Presence.THERE]
+        objects = objects.with_objects([*confirmed, *in_plain_view(older, keyframe)])
+        gone = {number for number, presence in shown.items() if presence is Presence.GONE}
         self._emptied.extend(item.box for item in older if item.id in gone and max(item.box.size) < SMALL_OBJECT)
         self._show(self.scene, objects.without(gone))
 
@@ -122,15 +137,11 @@ class SceneKeeper:
         changed = [replace(item, appearance=appearances[item.id]) for item in self.map if item.id in appearances]
         self._show(self.scene, self.map.with_objects(changed))
 
-    def describe(self, most: int | None = None) -> bool:
-        """Whether nothing was left to do. New names can show a record to be no double, and then it needs crops."""
-        appearances = self.new_appearances(most)
-        self.add_appearances(appearances)
-        return not appearances
-
     def finish(self) -> None:
-        while not self.describe():
-            pass
+        """New names can show a record to be no double, and then it needs crops too."""
+        while appearances := self.new_appearances():
+            self.add_appearances(appearances)
+        self.undescribed = 0
 
     def rename(self, what: str, name: str) -> None:
         """As `Scene.renamed` does."""
@@ -144,6 +155,20 @@ class SceneKeeper:
         self._emptied.clear()
         self.scene, self.map = None, correction.corrected_map(self.map)
         self.undescribed, self._newest = 0, -np.inf
+
+    def _perceived(self, cloud: Cloud, up: Up | None) -> Scene:
+        """A resting robot's revisions differ only by noise, so most of them keep the detector's last result."""
+        cells, last = occupied_cells(cloud.xyz), self._detected
+        if self.scene and last and last.holds_for(cells, up, cloud):
+            last.reused += 1
+            return replace(self.scene, surveyed=replace(self.scene.surveyed, cloud=cloud))
+        # The first views give the walls' direction only roughly, so the frame is found anew as the cloud grows.
+        previous = self.scene if len(cloud) < FRAME_GROWTH * self._frame_points else None
+        if previous is None:
+            self._frame_points = len(cloud)
+        scene = self._engine.perceive(cloud, up, previous, known=self.map)
+        self._detected = _Detected(cells, up, cloud.rgb is not None)
+        return scene
 
     def _remnants(self, objects: ObjectMap) -> set[int]:
         """The scene memory cannot clear the lowest voxels of a small thing, and the detector may find them again."""

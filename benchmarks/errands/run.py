@@ -32,7 +32,7 @@ SAME_PLACE = 0.1  # An IoU.
 # A busy machine must not pass for a dead camera. Otherwise the nodes have their defaults.
 COMMON = {"use_sim_time": True}
 PATIENT = {**COMMON, "stale_after": 60.0}
-KINDS = "seen ambiguous seen unseen seen ambiguous seen moved removed never_there"
+KINDS = "seen ambiguous seen seen ambiguous seen seen ambiguous seen moved unseen removed never_there"
 GROUPS = {"unseen": "unseen or moved", "moved": "unseen or moved", "removed": "absent", "never_there": "absent"}
 
 

@@ -6,7 +6,6 @@ import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import torch
@@ -58,7 +57,7 @@ class Batches(torch.utils.data.Dataset):
     """An item is a room, or with stored text, a room and `stage.texts` of its sentences or questions."""
 
     def __init__(
-        self, store: RoomStore, stage: Stage, collate: Callable[[list[Room], random.Random], Any], seed: int
+        self, store: RoomStore, stage: Stage, collate: Callable[[list[Room], random.Random], object], seed: int
     ) -> None:
         self.store, self.stage, self.collate, self.seed = store, stage, collate, seed
         self.field = TEXT_FIELDS.get(stage.task) if stage.text == "stored" else None
@@ -69,7 +68,7 @@ class Batches(torch.utils.data.Dataset):
             if not self.items:
                 raise InputError(f"the rooms in {store.paths[0].parent} have no stored {self.field}")
 
-    def __getitem__(self, number: int) -> Any:
+    def __getitem__(self, number: int) -> object:
         rng, rooms = np.random.default_rng([self.seed, number]), []
         for item in items_of_batch(number, self.stage.rooms, len(self.items), self.seed):
             index, first = self.items[item]

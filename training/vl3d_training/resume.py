@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 import safetensors.torch
 import torch
@@ -21,10 +20,10 @@ FORMAT_VERSION = 1
 class Progress:
     """`settings` are the stage's, so that a changed recipe is not silently continued from another's state."""
 
-    settings: dict[str, Any]
+    settings: dict[str, object]
     step: int = 0
     best_loss: float | None = None
-    scaler: dict[str, Any] | None = None
+    scaler: dict[str, object] | None = None
 
 
 def save_state(path: Path, model: torch.nn.Module, optimiser: torch.optim.Optimizer, progress: Progress) -> None:
@@ -37,7 +36,7 @@ def save_state(path: Path, model: torch.nn.Module, optimiser: torch.optim.Optimi
 
 
 def load_state(
-    path: Path, model: torch.nn.Module, optimiser: torch.optim.Optimizer, settings: dict[str, Any]
+    path: Path, model: torch.nn.Module, optimiser: torch.optim.Optimizer, settings: dict[str, object]
 ) -> Progress:
     settings = json.loads(json.dumps(settings))
     if not path.exists():

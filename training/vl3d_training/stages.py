@@ -42,7 +42,7 @@ class Assignment:
 
 def check_recipe(recipe: Recipe) -> None:
     """Refuse now what a later stage would refuse after days of training."""
-    planned: dict[tuple[str | None, str], tuple[str | None, dict[str, Any]]] = {}
+    planned: dict[tuple[str | None, str], tuple[str | None, dict[str, object]]] = {}
     for name, stage in recipe.stages.items():
         RoomStore(recipe.folders([source for source in stage.train + stage.validate if not source.startswith("@")]))
         if (start := (stage.init, stage.task)) not in planned:
@@ -51,7 +51,7 @@ def check_recipe(recipe: Recipe) -> None:
         inherited, settings = planned[start]
         architecture = _choose(name, stage, inherited)[0]
         # These stand in for what `_derived` learns from the data and the detector.
-        derived: dict[str, Any] = {"detector": {"classes": KINDS}, "answerer": {"detector_width": 1}}
+        derived: dict[str, dict[str, object]] = {"detector": {"classes": KINDS}, "answerer": {"detector_width": 1}}
         settings = asdict(_config(name, stage, architecture, derived.get(stage.task, {}) | settings))
         planned[f"@{name}", stage.task] = architecture, settings
 
@@ -69,7 +69,7 @@ def _choose(name: str, stage: Stage, inherited: str | None) -> tuple[str, Any, d
     return architecture, task_type, weights | stage.loss
 
 
-def _config(name: str, stage: Stage, architecture: str, inherited: dict[str, Any]) -> Any:
+def _config(name: str, stage: Stage, architecture: str, inherited: dict[str, object]) -> Any:
     return from_dict(ARCHITECTURES[architecture][1], merged(inherited, stage.model), f"stages.{name}.model")
 
 
@@ -102,14 +102,14 @@ def _open(recipe: Recipe, name: str | None, role: str) -> Checkpoint | None:
     return found[role]
 
 
-def _derived(recipe: Recipe, stage: Stage, init: Checkpoint | None, detector: Checkpoint | None) -> dict[str, Any]:
+def _derived(recipe: Recipe, stage: Stage, init: Checkpoint | None, detector: Checkpoint | None) -> dict[str, object]:
     """The settings that follow from the data and the detector, unless the recipe gives them."""
     if detector is None:
         if stage.task != "detector" or "classes" in stage.model:
             return {}
         known = init.config.classes if init else KINDS
         return {"classes": (*known, *sorted(RoomStore(recipe.folders(stage.train)).kinds() - {*known}))}
-    derived: dict[str, Any] = {}
+    derived: dict[str, object] = {}
     if stage.task == "answerer" and (init is None or init.config.detector_features):
         derived["detector_width"] = detector.config.width
     if init is None:
@@ -117,7 +117,7 @@ def _derived(recipe: Recipe, stage: Stage, init: Checkpoint | None, detector: Ch
     return derived
 
 
-def _start_from(model: Any, init: Checkpoint) -> None:
+def _start_from(model: torch.nn.Module, init: Checkpoint) -> None:
     """Copy every tensor that fits. A detector's class heads keep the rows of the classes that both have."""
     own, given = checkpoint.own_tensors(model), init.tensors()
     old, new = getattr(init.config, "classes", None), getattr(model.config, "classes", None)

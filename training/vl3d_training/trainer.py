@@ -10,11 +10,10 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 
 import torch
 from accelerate import Accelerator
-from torch import Tensor
+from torch import Tensor, nn
 from torch.utils.data import DataLoader
 from torch.utils.tensorboard import SummaryWriter
 
@@ -102,7 +101,7 @@ class Trainer:
             self.writer.close()
         accelerator.wait_for_everyone()
 
-    def _step(self, batches: Iterator[Any]) -> dict[str, Tensor]:
+    def _step(self, batches: Iterator[object]) -> dict[str, Tensor]:
         accelerator, stage = self.accelerator, self.stage
         torch.manual_seed(hash((self.recipe.seed, self.state.step, accelerator.process_index)) % 2**62)
         rate = learning_rate(stage.optimiser, self.state.step, min(self.progress(), 1))
@@ -118,14 +117,14 @@ class Trainer:
         self.optimiser.zero_grad()
         return {name: value.detach() for name, value in values.items()}
 
-    def _values(self, task: Any, batch: Any) -> dict[str, Tensor]:
+    def _values(self, task: nn.Module, batch: object) -> dict[str, Tensor]:
         losses, measures = task(
             map_tensors(lambda tensor: tensor.to(self.accelerator.device, non_blocking=True), batch)
         )
         total = torch.stack([self.assignment.weights[name] * value for name, value in losses.items()]).sum()
         return {"loss": total, **measures, **losses}
 
-    def _load(self, batches: Batches | Views, numbers: range) -> Iterator[Any]:
+    def _load(self, batches: Batches | Views, numbers: range) -> Iterator[object]:
         """This process's share of the batches with those numbers."""
         accelerator, workers = self.accelerator, self.recipe.workers
         if workers is None:

@@ -6,7 +6,8 @@ from itertools import product
 
 import numpy as np
 
-from vl3d_ros import Cloud
+from vl3d_ros import Box, Cloud, GivenObject
+from vl3d_training.kinds import KINDS as LABELS
 from vl3d_training.synth.rooms import generate_room
 
 KINDS = ("bedroom", "office", "living room", "kitchen")
@@ -32,6 +33,16 @@ def rooms(seed: int, points: int, count: int = 4) -> list[Cloud]:
         cloud = cloud.select(np.resize(rng.permutation(len(cloud)), points))
         clouds.append(Cloud(cloud.xyz + rng.normal(0, 0.003, (points, 3)).astype(np.float32), cloud.rgb))
     return clouds
+
+
+def scattered_objects(seed: int, count: int) -> list[GivenObject]:
+    """About one to a square metre."""
+    rng = np.random.default_rng(seed)
+    centres, sizes = rng.uniform(0, (count**0.5, count**0.5, 1.5), (count, 3)), rng.uniform(0.2, 1, (count, 3))
+    labels = np.resize(LABELS, count).tolist()
+    return [
+        GivenObject(Box.of(centre, size), label) for centre, size, label in zip(centres, sizes, labels, strict=True)
+    ]
 
 
 def side_by_side(cloud: Cloud, copies: int) -> Cloud:

@@ -50,9 +50,7 @@ def ros(bench: Bench) -> Iterator[Row]:
     with served(cloud, bench.checkpoint or "", str(bench.device)) as remote:
         for verb, texts in (("ground", inputs.SHORT), ("ask", inputs.QUESTIONS)):
             calls = getattr(remote, verb), partial(getattr(engine, verb), scene)
-            over_ros, local = bench.compare(calls, texts, ROUNDS)
-            note = f"{over_ros.median / local.median:.2f}x the Python call, which is its baseline"
-            yield Row(f"The {verb} action, goal to result", over_ros, local, note)
+            yield Row.wrapping(f"The {verb} action, goal to result", *bench.compare(calls, texts, ROUNDS))
 
 
 def fusion(bench: Bench) -> Iterator[Row]:

@@ -27,6 +27,7 @@ from vl3d_ros.models.liba.config import LibaConfig, VipConfig
 from vl3d_ros.models.liba.liba import LIBA
 from vl3d_ros.models.liba.sentences import Sentences
 from vl3d_ros.models.objects import Labelled
+from vl3d_ros.models.pretrained import HubModel
 from vl3d_ros.models.text import Request
 from vl3d_ros.schema import from_dict
 from vl3d_training.recipe import load_recipe
@@ -84,12 +85,20 @@ def decoding(bench: Bench) -> Iterator[Row]:
     prompts = torch.randn(4, 1, 64, model.config.d_model, device=bench.device).unbind()
     mask = torch.ones(1, 64, dtype=torch.int64, device=bench.device)
     timing = bench.measure(partial(GreedyDecoder(model), attention_mask=mask, max_new_tokens=tokens), prompts)
+    static = bench.measure(partial(_with_static_cache, model, mask, tokens), prompts, warm_all=True)
+    yield Row("Our decoder, against transformers' static cache", timing, static)
     with reference_operators():
         plain = GreedyDecoder(model.float())
         baseline = bench.measure(partial(plain, attention_mask=mask, max_new_tokens=tokens), prompts)
     rates = [f"{1000 * tokens / each.median:.0f}" for each in (timing, baseline)]
     note = f"{rates[0]} tokens/s against {rates[1]}, with the encoder's pass over 64 tokens"
     yield Row(f"{tokens} tokens at the shape of {name}", timing, baseline, note)
+
+
+def _with_static_cache(model: HubModel, mask: Tensor, tokens: int, prompt: Tensor) -> None:
+    """What the decoder's own kernels have to beat. On a GPU, `generate` runs this under `torch.compile`."""
+    options = {"max_new_tokens": tokens, "do_sample": False, "cache_implementation": "static"}
+    model.generate(inputs_embeds=prompt.to(model.dtype), attention_mask=mask, **options)
 
 
 def eda_sized(bench: Bench, llm: bool) -> LibaConfig:

@@ -9,7 +9,7 @@ from multiprocessing import get_context
 
 import torch
 
-from vl3d_ros.bench import camera, interfaces, papers, starter, training
+from vl3d_ros.bench import camera, front_ends, interfaces, papers, starter, training
 from vl3d_ros.bench.timing import Bench, Row
 
 ON_CHECKPOINT: dict[str, Callable[[Bench], Iterator[Row]]] = {
@@ -19,6 +19,8 @@ ON_CHECKPOINT: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "camera": camera.camera,
     "cli": interfaces.cli,
     "ros": interfaces.ros,
+    "mcp": front_ends.mcp,
+    "viewer": front_ends.viewer,
 }
 PARTS = ON_CHECKPOINT | {
     "fusion": interfaces.fusion,

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from vl3d_ros import Cloud
+from vl3d_ros import Cloud, GivenObject
 from vl3d_ros.bench import inputs
 from vl3d_ros.bench.stand_ins import stand_in
 from vl3d_ros.bench.timing import Bench, Row, Timing, peak_ram_mib
@@ -20,6 +20,7 @@ from vl3d_ros.models.downloads import hub_models
 
 POINTS = 50_000
 AREAS = (1, 10)
+OBJECTS, REVISIONS = 60, 6
 
 
 def requests(bench: Bench) -> Iterator[Row]:
@@ -28,6 +29,7 @@ def requests(bench: Bench) -> Iterator[Row]:
         baselines = dict(_time_requests(bench))
     for name, timing in timings.items():
         yield Row(name, timing, baselines[name])
+    yield _after_moving(bench)
 
 
 def _time_requests(bench: Bench) -> Iterator[tuple[str, Timing]]:
@@ -63,6 +65,27 @@ def scaling(bench: Bench) -> Iterator[Row]:
     yield Row("One room to a box", small)
     note = f"{large.median / small.median:.1f}x the time, {large.peak_mib / small.peak_mib:.1f}x the peak memory"
     yield Row("Ten times the area to a box", large, note=note)
+
+    def among(objects: list[GivenObject]) -> Timing:
+        scene = engine.perceive(room, objects=objects)
+        return bench.measure(partial(engine.ground, scene), inputs.SHORT, warm_all=True)
+
+    few, many = (among(inputs.scattered_objects(bench.seed, OBJECTS * copies)) for copies in AREAS)
+    yield Row(f"A sentence among {OBJECTS} objects", few)
+    yield Row("Among ten times as many", many, note=f"{many.median / few.median:.1f}x the time")
+
+
+def _after_moving(bench: Bench) -> Row:
+    """As in the query node, whose own thread perceives and prepares each revision."""
+    engine, room = load(bench), inputs.rooms(bench.seed, POINTS, 1)[0]
+    scenes = [engine.perceive(room)]
+    for revision in range(1, REVISIONS):
+        scenes.append(engine.perceive(room.select(slice(500 * revision, None)), previous=scenes[-1]))
+    for scene in scenes:
+        engine.prepare(scene)
+    sentence = partial(engine.ground, text=inputs.SHORT[0])
+    first, further = bench.compare([sentence, sentence], scenes, rounds=1)
+    return Row("The first sentence about a new revision", first, note=f"{first.median / further.median:.1f}x a further")
 
 
 def memory(bench: Bench) -> Iterator[Row]:

@@ -43,6 +43,11 @@ class Row:
     baseline: Timing | None = None
     note: str = ""
 
+    @staticmethod
+    def wrapping(name: str, timing: Timing, python_call: Timing) -> Row:
+        note = f"{timing.median / python_call.median:.2f}x the Python call, which is its baseline"
+        return Row(name, timing, python_call, note)
+
 
 @dataclass(frozen=True)
 class Bench:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from enum import Enum, auto
 
 import numpy as np
 
@@ -14,15 +15,22 @@ from vl3d_ros.objects.record import MapObject
 TESTED_POINTS = 64
 POSE_ERROR = 0.025  # Metres by which a point may be to one side of where the image has it.
 DEPTH_ERROR, DEPTH_ERROR_GROWTH = 0.02, 0.005  # Metres, and metres for each square metre of range.
-IN_VIEW_SHARE = 0.7
-GONE_SHARE = 0.5
+IN_VIEW_SHARE, PARTLY_IN_VIEW = 0.7, 0.3
+# Of an object's points in view: the share that is seen through if it is gone, and measured again if it is there.
+GONE_SHARE, GONE_SHARE_OF_A_PART, THERE_SHARE = 0.5, 0.8, 0.7
 FLAT_HEIGHT = 0.06
 OTHER_COLOUR = 60.0  # A distance in RGB, after the image's brightness is allowed for.
 _AROUND = np.array([(0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)])
 
 
-def departed(objects: Iterable[MapObject], keyframe: Keyframe) -> set[int]:
-    """The ids of those that were not proposed in the keyframe, and whose place in it is empty.
+class Presence(Enum):
+    THERE = auto()
+    GONE = auto()
+    UNCLEAR = auto()
+
+
+def presences(objects: Iterable[MapObject], keyframe: Keyframe) -> dict[int, Presence]:
+    """By id, for those in its direction that were not proposed in the keyframe: what their places in it show.
 
     The detector's own objects go when the scene memory loses their points.
     """
@@ -32,9 +40,10 @@ def departed(objects: Iterable[MapObject], keyframe: Keyframe) -> set[int]:
         if (said := item.observations.get(CAMERA) or item.observations.get(EXTERNAL))
         and keyframe.time not in said.times
     ]
-    centres = np.reshape([said.box.center for _, said in watched], (-1, 3))
-    shown = in_image(keyframe, *project(keyframe, centres))
-    return {number for (number, said), ahead in zip(watched, shown, strict=True) if ahead and _is_gone(said, keyframe)}
+    # A near camera may see only one end of a large thing.
+    landmarks = np.reshape([(*said.bounds, said.box.center) for _, said in watched], (-1, 3, 3))
+    shown = in_image(keyframe, *project(keyframe, landmarks)).any(1)
+    return {number: _presence(said, keyframe) for (number, said), ahead in zip(watched, shown, strict=True) if ahead}
 
 
 def in_plain_view(objects: Iterable[MapObject], keyframe: Keyframe) -> list[MapObject]:
@@ -50,15 +59,16 @@ def in_plain_view(objects: Iterable[MapObject], keyframe: Keyframe) -> list[MapO
     ]
 
 
-def _is_gone(said: Observation, keyframe: Keyframe) -> bool:
+def _presence(said: Observation, keyframe: Keyframe) -> Presence:
     if said.points is None:
         points = (said.box.corners() + said.box.center) / 2
     else:
         points = said.points[:: len(said.points) // TESTED_POINTS + 1]
     rows, columns, depth = project(keyframe, points)
     shown = in_image(keyframe, rows, columns, depth)
-    if shown.mean() < IN_VIEW_SHARE:
-        return False
+    if shown.mean() < PARTLY_IN_VIEW:
+        return Presence.UNCLEAR
+    is_whole = shown.mean() >= IN_VIEW_SHARE
     rows, columns, depth = rows[shown], columns[shown], depth[shown]
 
     reach = POSE_ERROR * keyframe.camera.fx / depth[:, None]
@@ -67,16 +77,19 @@ def _is_gone(said: Observation, keyframe: Keyframe) -> bool:
     near_columns = (columns[:, None] + reach * _AROUND[:, 1]).round().clip(0, width - 1).astype(int)
     measured = keyframe.depth[near_rows, near_columns]
     error = DEPTH_ERROR + DEPTH_ERROR_GROWTH * depth**2
-    if (measured.min(1) > depth + error).mean() >= GONE_SHARE:
-        return True
+    if (measured.min(1) > depth + error).mean() >= (GONE_SHARE if is_whole else GONE_SHARE_OF_A_PART):
+        return Presence.GONE
 
     # Nothing can be seen through where a magazine lay, but the table there has another colour.
     is_flat = abs(np.ptp(said.bounds, axis=0)["xyz".index(said.box.up[-1])]) < FLAT_HEIGHT
     unhidden = np.abs(measured[:, 0] - depth) < 2 * error
-    if not is_flat or said.colour is None or unhidden.mean() < IN_VIEW_SHARE:
-        return False
-    now = np.median(keyframe.colour[near_rows[unhidden, 0], near_columns[unhidden, 0]], axis=0)
-    return _colour_distance(now, np.array(said.colour)) > OTHER_COLOUR
+    if is_flat and is_whole and said.colour is not None and unhidden.mean() >= IN_VIEW_SHARE:
+        now = np.median(keyframe.colour[near_rows[unhidden, 0], near_columns[unhidden, 0]], axis=0)
+        if _colour_distance(now, np.array(said.colour)) > OTHER_COLOUR:
+            return Presence.GONE
+    measured_again = (np.abs(measured - depth[:, None]) < error[:, None]).any(1)
+    is_there = said.points is not None and measured_again.mean() >= THERE_SHARE and (is_whole or not is_flat)
+    return Presence.THERE if is_there else Presence.UNCLEAR
 
 
 def _colour_distance(now: np.ndarray, before: np.ndarray) -> float:

@@ -16,7 +16,7 @@ from vl3d_ros.geometry.room_frame import RoomFrame
 from vl3d_ros.language.nouns import STRUCTURE
 from vl3d_ros.models.image_text import OwlVit, Regions
 from vl3d_ros.objects.merging import chance_of_object
-from vl3d_ros.objects.observation import CAMERA, Observation, Region, Report, Sighting
+from vl3d_ros.objects.observation import CAMERA, Observation, Region, Report, Sighting, Source
 
 LOWEST_SCORE = 0.05
 SAME_REGION = 0.55
@@ -34,7 +34,7 @@ class Snapshot:
     frame: RoomFrame
 
 
-class CameraSource:
+class CameraSource(Source[Snapshot]):
     def __init__(self, model: OwlVit, vocabulary: Vocabulary) -> None:
         self._model, self._vocabulary = model, vocabulary
 

@@ -17,7 +17,10 @@ from vl3d_ros.errors import InputError
 if TYPE_CHECKING:
     from vl3d_ros.bench.timing import Row
 
-PARTS_HELP = "Any of requests, scaling, memory, camera, cli, ros, fusion, operators, 3detr, liba, decoding, training."
+PARTS_HELP = (
+    "Any of requests, scaling, memory, camera, cli, ros, mcp, viewer, fusion, operators, 3detr, liba, decoding, "
+    "training."
+)
 HEADER = ("What", "Median ms", "p95", "First", "Peak MiB", "Baseline ms", "Speed-up", "Note")
 
 

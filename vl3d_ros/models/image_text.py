@@ -11,11 +11,11 @@ import numpy as np
 import torch
 from PIL import Image
 from safetensors import safe_open
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from vl3d_ros.models.network import Exports, Network
-from vl3d_ros.models.pretrained import frozen_model, weights_file
+from vl3d_ros.models.pretrained import HubModel, frozen_model, weights_file
 from vl3d_ros.models.tokenizer import Tokenizer
 
 OWL_VIT = "google/owlvit-base-patch32"
@@ -56,13 +56,13 @@ class OwlVit:
         return self._text(torch.tensor([ids], device=self._device)).cpu().numpy()
 
 
-def _owl_vit() -> nn.Module:
+def _owl_vit() -> HubModel:
     model = frozen_model("OwlViTForObjectDetection", OWL_VIT)
     model.IN_FLOAT32 = ("box_head", "class_head")
     return model
 
 
-def owl_vit_regions(model: nn.Module, pixels: Tensor) -> tuple[Tensor, Tensor]:
+def owl_vit_regions(model: HubModel, pixels: Tensor) -> tuple[Tensor, Tensor]:
     grid = model.image_embedder(pixels)[0].float()
     patches, head = grid.flatten(1, 2), model.class_head
     with torch.autocast(pixels.device.type, enabled=False):  # bfloat16 would move a box by whole pixels.
@@ -74,7 +74,7 @@ def owl_vit_regions(model: nn.Module, pixels: Tensor) -> tuple[Tensor, Tensor]:
     return torch.cat([centres - sizes / 2, centres + sizes / 2], -1).clamp(0, 1), embeddings
 
 
-def owl_vit_text(model: nn.Module, ids: Tensor) -> Tensor:
+def owl_vit_text(model: HubModel, ids: Tensor) -> Tensor:
     pooled = model.owlvit.text_model(ids).pooler_output[0]
     direction = functional.normalize(model.owlvit.text_projection(pooled).float(), dim=-1)
     return functional.pad(direction, (0, 1), value=1)
@@ -104,19 +104,19 @@ class Siglip:
         return self._text(words[None].to(self._device)).cpu().numpy()
 
 
-def _siglip_without_words() -> nn.Module:
+def _siglip_without_words() -> HubModel:
     """Its word embeddings are half of the model, and a phrase needs a few rows, so they stay on the disk."""
     model = frozen_model("SiglipModel", SIGLIP)
     del model.text_model.embeddings.token_embedding
     return model
 
 
-def siglip_crop(model: nn.Module, pixels: Tensor) -> Tensor:
+def siglip_crop(model: HubModel, pixels: Tensor) -> Tensor:
     pooled = model.vision_model(pixels).pooler_output[0]
     return functional.normalize(pooled.float(), dim=-1) * model.logit_scale.float().exp()
 
 
-def siglip_text(model: nn.Module, words: Tensor) -> Tensor:
+def siglip_text(model: HubModel, words: Tensor) -> Tensor:
     text = model.text_model
     hidden = text.encoder(text.embeddings(inputs_embeds=words)).last_hidden_state
     return functional.normalize(text.head(text.final_layer_norm(hidden[0, -1])).float(), dim=-1)

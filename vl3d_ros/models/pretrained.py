@@ -15,7 +15,10 @@ from vl3d_ros import progress
 from vl3d_ros.errors import ModelError
 
 if TYPE_CHECKING:
-    from transformers import PreTrainedModel, PreTrainedTokenizerFast
+    from transformers import PreTrainedModel as HubModel
+    from transformers import PreTrainedTokenizerFast
+else:  # Importing transformers takes seconds.
+    from torch.nn import Module as HubModel
 
 Loaded = TypeVar("Loaded", covariant=True)
 _WEIGHTS = "model.safetensors"
@@ -49,7 +52,7 @@ def from_hub(loader: Loader[Loaded], name: str, **options: object) -> Loaded:
         return loader.from_pretrained(str(folder or name), trust_remote_code=False, **options)
 
 
-def frozen_model(class_name: str, name: str, **options: object) -> PreTrainedModel:
+def frozen_model(class_name: str, name: str, **options: object) -> HubModel:
     """The weights of `name` in float32, by a class of transformers such as "AutoModel"."""
     model = from_hub(_loader(class_name, name), name, use_safetensors=True, dtype="float32", **options)
     return model.eval().requires_grad_(False)

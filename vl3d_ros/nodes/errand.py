@@ -29,6 +29,7 @@ from vl3d_ros.nodes.surroundings import Surroundings
 APPROACHES = 3  # How often one step may drive to where its target seems to be.
 NEAR = 2.5  # Metres. A sighting on the last stretch counts, as a low object may be in the blind zone at its end.
 MAP_WAIT = 15.0  # Seconds that the query node gets to catch up with what the robot has just seen.
+CAMERA_WAIT = 60.0  # Further seconds for an arrival that only photographs can confirm, while some are waiting.
 UNCHECKED = ". No live sensor feeds a scene node, so the target was checked only against the map"
 
 
@@ -124,7 +125,7 @@ class Errand:
         await self._drive(stamped, "searching")
         search.looked_from.append(pose)
         result.searched = [*result.searched, stamped]
-        await self._look()
+        await self._look(with_photographs=True)
         return True
 
     async def _reach(self) -> None:
@@ -168,15 +169,16 @@ class Errand:
         while (now := await self._planner.as_now(step)) and is_in_place(now, step.found):
             seen = await self._with.lookout.has_seen(now.box, self._near_since, self._call.cancelled)
             self._caveat = UNCHECKED if seen is None else ""
-            if seen is not False:
+            # The wall behind a thing that has gone may reach into its box, and the camera's record outlasts it.
+            if seen is None or (seen and await self._world.is_photographed(now.id, self._near_since)):
                 break
-            if time.monotonic() >= deadline:
+            if time.monotonic() >= deadline + (CAMERA_WAIT if self._world.keyframes_waiting else 0):
                 return now, False
             await self._wait(lambda: False, 0.5)
         return now, True
 
-    async def _look(self) -> None:
-        """Stand still while the sensors look, and until the query node's map holds their points and photographs."""
+    async def _look(self, with_photographs: bool = False) -> None:
+        """Stand still while the sensors look, and until the query node's map holds what they saw."""
         surroundings, look_time = self._with.surroundings, self._settings.look_time
         if not self._with.lookout.ready():
             return
@@ -184,7 +186,7 @@ class Errand:
         await self._wait(lambda: surroundings.sensed_at >= until, look_time + MAP_WAIT)
         wanted, deadline = surroundings.revision, time.monotonic() + MAP_WAIT
         while await self._world.objects() and time.monotonic() < deadline:
-            if self._call.result.revision >= wanted and not self._world.keyframes_waiting:
+            if self._call.result.revision >= wanted and not (with_photographs and self._world.keyframes_waiting):
                 break
             await self._wait(lambda: False, 0.2)
 

@@ -19,11 +19,12 @@ from vl3d_ros.mapping.occupancy import Grid
 from vl3d_ros.navigation.choices import KnownObject
 from vl3d_ros.navigation.standoff import Standoff
 from vl3d_ros.nodes.actions import ActionCall, Caller, RequestError
-from vl3d_ros.nodes.client import grounding_of, objects_of
+from vl3d_ros.nodes.client import RemoteObject, grounding_of, objects_of
 from vl3d_ros.nodes.conversions import detection_message, floor_pose, pose_message, viewer_at, viewer_pose
 from vl3d_ros.nodes.instruction_settings import InstructionSettings
 from vl3d_ros.nodes.running import Waiter
 from vl3d_ros.nodes.surroundings import Surroundings
+from vl3d_ros.objects.observation import CAMERA
 
 DATA_WAIT = 2.0
 
@@ -68,6 +69,9 @@ class LiveWorld:
         return grounding_of(text, found)
 
     async def objects(self) -> list[KnownObject]:
+        return [KnownObject(item.candidate, item.colour, item.room) for item in await self._listed()]
+
+    async def _listed(self) -> Sequence[RemoteObject]:
         """None are known where another node than ours serves `ground`."""
         if not self._link.lister.service_is_ready():
             return []
@@ -79,7 +83,12 @@ class LiveWorld:
             raise RequestError(Status.FAILED, f"list_objects gave no reply within {timeout:g} s")
         self._accept(reply.result())
         self.keyframes_waiting = reply.result().keyframes_waiting
-        return [KnownObject(item.candidate, item.colour, item.room) for item in objects_of(reply.result())]
+        return objects_of(reply.result())
+
+    async def is_photographed(self, object_id: int, since: float) -> bool:
+        """Whether a keyframe has shown the object since that time. True if another source than the camera has it."""
+        own = (item for item in await self._listed() if item.candidate.id == object_id)
+        return all(item.sources != (CAMERA,) or (item.last_seen or 0) >= since for item in own)
 
     def grid(self) -> Grid:
         if self._surroundings.grid is None:

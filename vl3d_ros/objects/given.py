@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from vl3d_ros.errors import InputError
 from vl3d_ros.geometry.box import Box
-from vl3d_ros.objects.observation import EXTERNAL, GIVEN, Colour, Observation, Report
+from vl3d_ros.objects.observation import EXTERNAL, GIVEN, Colour, Observation, Report, Source
 
 MOST_GIVEN_OBJECTS = 1024
 LONGEST_LABEL = 100
@@ -44,14 +44,14 @@ class Detections:
     time: float
 
 
-class GivenSource:
+class GivenSource(Source[Sequence[GivenObject]]):
     """All of a scene's objects at once."""
 
     def observe(self, objects: Sequence[GivenObject], /) -> Report:
         return Report(GIVEN, _observations(objects))
 
 
-class ExternalSource:
+class ExternalSource(Source[Detections]):
     """A stream of detections. An object stays in the map after it has left the detector's view."""
 
     def observe(self, detections: Detections, /) -> Report:

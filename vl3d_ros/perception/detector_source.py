@@ -15,7 +15,7 @@ from vl3d_ros.models.detector.outputs import Detection
 from vl3d_ros.models.detector.three_detr import ThreeDETR
 from vl3d_ros.models.graphs import Graphed
 from vl3d_ros.models.mask3d.mask3d import Mask3D
-from vl3d_ros.objects.observation import DETECTOR, Observation, Report
+from vl3d_ros.objects.observation import DETECTOR, Observation, Report, Source
 from vl3d_ros.perception.room import SurveyedCloud, bucketed
 from vl3d_ros.perception.tiles import LARGEST_ROOM, Tiles, detect_in_tiles
 
@@ -37,7 +37,7 @@ class DetectorPass:
     tiles: Tiles
 
 
-class DetectorSource:
+class DetectorSource(Source[DetectorPass]):
     def __init__(self, model: Detector) -> None:
         self.model = model
         dense = model.config.dense if isinstance(model, ThreeDETR) else None

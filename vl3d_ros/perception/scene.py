@@ -55,7 +55,8 @@ class Scene:
     @cached_property
     def records(self) -> tuple[MapObject, ...]:
         """The objects that the map is fairly sure of, best first, each with its room."""
-        return tuple(replace(item, room=self.room_of(item)) for item in self._sure)
+        numbers = numbers_at(self.surveyed, [item.box.center for item in self._sure])
+        return tuple(replace(item, room=self._room_name(n)) for item, n in zip(self._sure, numbers, strict=True))
 
     @cached_property
     def _sure(self) -> tuple[MapObject, ...]:
@@ -68,7 +69,9 @@ class Scene:
 
     def room_of(self, item: MapObject) -> str | None:
         """None if it is in no room, or in the only one and nothing tells what that is."""
-        (number,) = numbers_at(self.surveyed, [item.box.center])
+        return self._room_name(*numbers_at(self.surveyed, [item.box.center]))
+
+    def _room_name(self, number: int) -> str | None:
         name = None if number == OUTSIDE else self.rooms[number].name
         return None if name == PLAIN_ROOM and len(self.rooms) == 1 else name
 

@@ -31,7 +31,7 @@ LISTED_CANDIDATES = 5
 MOST_QUERIES = 64  # LIBA ranks this many objects beside the reader. Alone, it ranks all.
 LIBA_WEIGHT, READER_WEIGHT = 0.5, 0.5  # Of their log chances.
 ELIGIBLE_BONUS = 2.0  # The same, for a sure box of the kind that was named.
-CLEAR_SHARE = 0.6  # With a smaller share of the chance than this, the best object has rivals.
+CLEAR_SHARE = 0.65  # With a smaller share of the chance than this, the best object has rivals.
 RIVAL_SHARE = 0.15  # Of the best object's chance.
 LEAST_FIT = 0.2  # With a smaller chance than this that any object fits, nothing is found.
 FAINTEST = 1e-6
@@ -87,7 +87,7 @@ class LibaGrounder:
                 continue
             item = scene.tensors.objects[row]
             candidates.append(Candidate(item.box if self._keeps_boxes else box, score, reading.labels[row], item.id))
-        return _status(count, reading), candidates, count
+        return _status(count, reading.is_plural), candidates, count
 
 
 def _decide_together(scene: Scene, reading: Reading, ranking: Ranking) -> tuple[Status, list[Candidate], int]:
@@ -99,11 +99,11 @@ def _decide_together(scene: Scene, reading: Reading, ranking: Ranking) -> tuple[
     by_liba[ranking.slots[ranking.slots >= 0]] = ranking.scores[ranking.slots >= 0]
     by_liba = log_softmax(logit(by_liba.clip(FAINTEST, 1 - FAINTEST)))
     combined = LIBA_WEIGHT * by_liba + READER_WEIGHT * reading.rank + ELIGIBLE_BONUS * reading.eligible
-    rows = distinct(
-        scene, np.argsort(-(reading.fit * reading.eligible if reading.is_plural else combined), kind="stable")
-    )
+    # "The clothes" or "the curtains" may be one object, of which the map is less than sure.
+    is_plural = reading.is_plural and bool((reading.fit * reading.eligible > 0.5).any())
+    rows = distinct(scene, np.argsort(-(reading.fit * reading.eligible if is_plural else combined), kind="stable"))
     eligible = reading.eligible[rows]
-    if reading.is_plural:
+    if is_plural:
         scores = reading.fit[rows] * np.where(eligible, 1, FAINTEST)
         count = int((scores > 0.5).sum())
     else:
@@ -115,10 +115,10 @@ def _decide_together(scene: Scene, reading: Reading, ranking: Ranking) -> tuple[
         scores, count = scores * min(any_fits, LEAST_FIT), 0
     listed = zip(rows[: max(count, LISTED_CANDIDATES)].tolist(), scores.tolist(), strict=False)
     candidates = [Candidate(objects[row].box, score, reading.labels[row], objects[row].id) for row, score in listed]
-    return _status(count, reading), candidates, count
+    return _status(count, is_plural), candidates, count
 
 
-def _status(count: int, reading: Reading) -> Status:
+def _status(count: int, is_plural: bool) -> Status:
     if count == 0:
         return Status.NOT_FOUND
-    return Status.FOUND if count == 1 or reading.is_plural else Status.AMBIGUOUS
+    return Status.FOUND if count == 1 or is_plural else Status.AMBIGUOUS

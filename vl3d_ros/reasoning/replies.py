@@ -189,7 +189,10 @@ class Replier:
         labels = [label if label != _UNNAMED else str(row) for row, label in enumerate(self.reading.labels)]
         label = self._likeliest(labels)
         row = int((self._chances * [own == label for own in labels]).argmax())
-        return Reply(self.reading.labels[row], ((row, float(self._chances[row])),))
+        name, focus, colour = self.reading.labels[row], self.reading.focus, self.scene.tensors.objects[row].colour
+        if focus and focus.noun == name and not focus.is_determined and colour:
+            name = f"{colour_name(colour)} {name}"  # "What kind of chair is it?" is not answered by "chair".
+        return Reply(name, ((row, float(self._chances[row])),))
 
     def _place(self) -> tuple[str, tuple[int, ...]]:
         extent = extent_of(self.scene)[0].cpu().numpy()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from torch import Tensor
 
@@ -24,7 +23,7 @@ PROTOCOL = "all queries but the empty and faint, suppressed within a class at Io
 
 def score_detection(engine: Engine, rooms: Iterable[Room], benchmark: str) -> Results:
     classes, scores = engine.detector.config.classes, DetectionScores()
-    cases: list[dict[str, Any]] = []
+    cases: list[dict[str, object]] = []
     for room in rooms:
         scene = engine.perceive(room.cloud, aligned=True)
         truths = [(thing.kind, thing.box) for thing in room.objects if thing.kind != UNKNOWN]

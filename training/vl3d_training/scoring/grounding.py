@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -49,7 +48,7 @@ def score_grounding(
     columns = _UNNAMED if hide_names else _COLUMNS.get(benchmark, _OVERALL)
     left_out, why = _LEFT_OUT.get(benchmark, ("", ""))
     ious: dict[str, list[float]] = defaultdict(list)
-    cases: list[dict[str, Any]] = []
+    cases: list[dict[str, object]] = []
     for room in rooms:
         references = [
             reference for reference in room.references if reference.targets and left_out not in reference.tags

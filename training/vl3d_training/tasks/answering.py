@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import random
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from vl3d_ros.geometry.overlap import pairwise_iou
-from vl3d_ros.models.compressor_qa.three_ur_llm import SceneFeatures
+from vl3d_ros.models.compressor_qa.three_ur_llm import SceneFeatures, ThreeURLLM
 from vl3d_ros.models.detector.outputs import Objects
 from vl3d_ros.models.graphs import map_tensors
 from vl3d_ros.models.text import Request, Tokens, Utterances, tokenise
+from vl3d_ros.perception.detector_source import Detector
 from vl3d_training.batches import Clouds, box_rows, padded
 from vl3d_training.language.questions import generate_questions
 from vl3d_training.losses.matching import match, weighted
@@ -76,7 +77,7 @@ class Answering(Reading):
 
     WEIGHTS: ClassVar[dict[str, float]] = {"answer": 1.0, "spelling": 0.0, "evidence": 0.5, "blind_share": 0.0}
 
-    def __init__(self, model: Any, detector: Any, stage: Stage, weights: dict[str, float]) -> None:
+    def __init__(self, model: ThreeURLLM, detector: Detector, stage: Stage, weights: dict[str, float]) -> None:
         super().__init__(model, detector, stage)
         self.weights = weights
         self.collate = AnsweringCollator(model.read, model.config, detector.config, stage)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -15,9 +15,11 @@ from vl3d_ros.geometry.sampling import gather
 from vl3d_ros.language.nouns import EVERYDAY_NOUNS
 from vl3d_ros.models.detector.outputs import Objects, with_boxes
 from vl3d_ros.models.graphs import map_tensors
+from vl3d_ros.models.liba.liba import LIBA
 from vl3d_ros.models.liba.sentences import Sentences
 from vl3d_ros.models.objects import Labelled
 from vl3d_ros.models.text import Request, Tokens, tokenise
+from vl3d_ros.perception.detector_source import Detector
 from vl3d_training.batches import Clouds, box_rows, padded
 from vl3d_training.kinds import UNKNOWN
 from vl3d_training.language.references import generate_references
@@ -91,7 +93,7 @@ class Grounding(Reading):
         **{"position_alignment": 0.05, "semantic_alignment": 0.1, "scene_text": 0.01, "language_model": 0.05},
     }
 
-    def __init__(self, model: Any, detector: Any, stage: Stage) -> None:
+    def __init__(self, model: LIBA, detector: Detector, stage: Stage) -> None:
         super().__init__(model, detector, stage)
         self.given_boxes = stage.given_boxes
         self.collate = GroundingCollator(model.read, model.config, detector.config, stage)

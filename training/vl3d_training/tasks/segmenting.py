@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
 
 from vl3d_ros.geometry.sampling import gather
+from vl3d_ros.models.mask3d.mask3d import Mask3D
 from vl3d_training.batches import Clouds
 from vl3d_training.losses.detection import TrueObjects
 from vl3d_training.losses.matching import mean_over_layers
@@ -18,7 +19,7 @@ from vl3d_training.tasks.detecting import DetectionCollator, detection_measures
 class Segmenting(nn.Module):
     WEIGHTS: ClassVar[dict[str, float]] = {"class": 2.0, "mask": 5.0, "dice": 2.0, "background": 0.1}
 
-    def __init__(self, model: Any, weights: dict[str, float]) -> None:
+    def __init__(self, model: Mask3D, weights: dict[str, float]) -> None:
         super().__init__()
         self.model, self.weights = model, weights
         self.collate = DetectionCollator(model.config.classes)

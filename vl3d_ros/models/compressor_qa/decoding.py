@@ -6,7 +6,7 @@ import logging
 from collections import OrderedDict
 from functools import cached_property
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING
 
 import torch
 import torch.nn.functional as F
@@ -14,6 +14,11 @@ from torch import Tensor
 
 from vl3d_ros.geometry.operators import cause, kernels_for, use_reference
 from vl3d_ros.models.graphs import Graphed, capture, exclusive
+from vl3d_ros.models.pretrained import HubModel
+
+if TYPE_CHECKING:
+    from transformers.models.t5.modeling_t5 import T5Attention, T5DenseGatedActDense, T5LayerNorm
+
 
 _log = logging.getLogger(__name__)
 _BUCKET = 64
@@ -23,7 +28,7 @@ _KEPT_SHAPES = 8
 class GreedyDecoder:
     """`generate` without sampling or beams, for a `T5ForConditionalGeneration` that is already on its device."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: HubModel) -> None:
         self._model = model.eval()
         self._encode = Graphed(self._cross_keys_and_values)
         self._steps: OrderedDict[tuple[int, int], _Step] = OrderedDict()
@@ -77,7 +82,7 @@ class GreedyDecoder:
         return torch.cat(projected).unflatten(0, (-1, 2))
 
 
-def encode(model: Any, hidden: Tensor, padding: Tensor) -> Tensor:
+def encode(model: HubModel, hidden: Tensor, padding: Tensor) -> Tensor:
     """T5's encoder, whose own `forward` reads the mask on the host. `padding` (B, L) is 0, or -inf to leave out."""
     encoder, length = model.encoder, hidden.shape[1]
     bias = encoder.block[0].layer[0].SelfAttention.compute_bias(length, length)
@@ -95,7 +100,7 @@ def encode(model: Any, hidden: Tensor, padding: Tensor) -> Tensor:
 class _Step:
     """The decoder's state for prompts and answers up to given lengths, and the step that advances it in place."""
 
-    def __init__(self, model: Any, kernels: ModuleType | None, prompt_length: int, answer_length: int) -> None:
+    def __init__(self, model: HubModel, kernels: ModuleType | None, prompt_length: int, answer_length: int) -> None:
         self._model, config, like = model, model.config, model.lm_head.weight
         self._own, self._cross = (
             like.new_zeros(config.num_decoder_layers, 2, config.num_heads, length, config.d_kv)
@@ -140,7 +145,7 @@ class _Step:
         self._position += 1
 
 
-def _probe(model: Any, kernels: ModuleType) -> None:
+def _probe(model: HubModel, kernels: ModuleType) -> None:
     (own, _, dense), config, like = model.decoder.block[0].layer, model.config, model.lm_head.weight
     shapes = (1, config.d_model), (2, config.num_heads, _BUCKET, config.d_kv), (config.num_heads, _BUCKET)
     generator, position = torch.Generator().manual_seed(0), like.new_ones(1, dtype=torch.int64)
@@ -154,16 +159,18 @@ def _probe(model: Any, kernels: ModuleType) -> None:
             raise RuntimeError(f"{fused.__name__} gave a wrong result")
 
 
-def _norm(hidden: Tensor, norm: Any) -> Tensor:
+def _norm(hidden: Tensor, norm: T5LayerNorm) -> Tensor:
     return F.rms_norm(hidden, norm.weight.shape, norm.weight, norm.variance_epsilon)
 
 
-def _heads(projected: Tensor, attention: Any) -> Tensor:
+def _heads(projected: Tensor, attention: T5Attention) -> Tensor:
     """(1, L, heads * width) to (1, heads, L, width)."""
     return projected.unflatten(2, (attention.n_heads, -1)).transpose(1, 2)
 
 
-def _attend(hidden: Tensor, norm: Any, attention: Any, cache: Tensor, bias: Tensor, position: Tensor | None) -> Tensor:
+def _attend(
+    hidden: Tensor, norm: T5LayerNorm, attention: T5Attention, cache: Tensor, bias: Tensor, position: Tensor | None
+) -> Tensor:
     """Adds attention over a (2, heads, L, width) cache. Given a position, this token's key and value go there first."""
     normed, shape = _norm(hidden, norm), (attention.n_heads, 1, -1)
     if position is not None:
@@ -172,5 +179,5 @@ def _attend(hidden: Tensor, norm: Any, attention: Any, cache: Tensor, bias: Tens
     return hidden + attention.o(scores.softmax(2).bmm(cache[1]).view(1, -1))
 
 
-def _feed_forward(hidden: Tensor, norm: Any, dense: Any) -> Tensor:
+def _feed_forward(hidden: Tensor, norm: T5LayerNorm, dense: T5DenseGatedActDense) -> Tensor:
     return hidden + dense(_norm(hidden, norm)).to(hidden.dtype)

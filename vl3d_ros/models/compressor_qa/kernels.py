@@ -7,12 +7,18 @@ weights in place. Activations stay in float32.
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import torch
 import triton
 import triton.language as tl
 from torch import Tensor, nn
+
+from vl3d_ros.models.pretrained import HubModel
+
+if TYPE_CHECKING:
+    from transformers.models.t5.modeling_t5 import T5Attention, T5DenseGatedActDense, T5LayerNorm
+
 
 _ROWS, _STEP, _WARPS = 2, 1024, 4
 
@@ -91,7 +97,7 @@ def _attend(projected, cache, bias, position, out, LENGTH: tl.constexpr, WIDTH: 
     tl.store(out + head * WIDTH + channel, total / mass)
 
 
-def supports(model: Any) -> bool:
+def supports(model: HubModel) -> bool:
     """Whether this is a Flan-T5 or T5 1.1 with ordinary linear layers: no adapters, no quantisation."""
     config = model.config
     layers = [module for module in model.decoder.modules() if hasattr(module, "in_features")]
@@ -103,7 +109,9 @@ def supports(model: Any) -> bool:
     )
 
 
-def attend(hidden: Tensor, norm: Any, attention: Any, cache: Tensor, bias: Tensor, position: Tensor | None) -> Tensor:
+def attend(
+    hidden: Tensor, norm: T5LayerNorm, attention: T5Attention, cache: Tensor, bias: Tensor, position: Tensor | None
+) -> Tensor:
     layers = [attention.q] if position is None else [attention.q, attention.k, attention.v]
     _, heads, length, width = cache.shape
     projected, mixed = hidden.new_empty(len(layers), heads * width), hidden.new_empty(heads * width)
@@ -113,12 +121,12 @@ def attend(hidden: Tensor, norm: Any, attention: Any, cache: Tensor, bias: Tenso
     return _launch("add", mixed, None, [attention.o], hidden)
 
 
-def feed_forward(hidden: Tensor, norm: Any, dense: Any) -> Tensor:
+def feed_forward(hidden: Tensor, norm: T5LayerNorm, dense: T5DenseGatedActDense) -> Tensor:
     inner = _launch("gate", hidden, norm, [dense.wi_0, dense.wi_1], hidden.new_empty(1, dense.wo.in_features))
     return _launch("add", inner, None, [dense.wo], hidden)
 
 
-def _launch(mode: str, x: Tensor, norm: Any, layers: list[Any], out: Tensor) -> Tensor:
+def _launch(mode: str, x: Tensor, norm: T5LayerNorm | None, layers: list[nn.Linear], out: Tensor) -> Tensor:
     rows, columns = layers[0].weight.shape
     weights = [layer.weight for layer in (layers * 3)[:3]]
     scale, eps = (None, 0.0) if norm is None else (norm.weight, norm.variance_epsilon)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -33,7 +31,7 @@ class TextEncoder(nn.Module):
 
     def block(self, index: int, hidden: Tensor, mask: Tensor) -> Tensor:
         encoder = self.model.encoder
-        given: dict[str, Any]
+        given: dict[str, Tensor]
         if hasattr(encoder, "get_rel_embedding"):  # DeBERTa's attention is by relative position.
             given = {
                 "attention_mask": encoder.get_attention_mask(mask),
