@@ -25,7 +25,7 @@ def has_changed(before: np.ndarray, after: np.ndarray) -> bool:
         unshared = own[~_is_among(own, other)]
         if len(unshared) > MOST_UNSHARED * len(own):
             return True
-        changed += np.count_nonzero(~_is_among(unshared[:, None] + _AROUND, other).any(1))
+        changed += int(np.count_nonzero(~_is_among(unshared[:, None] + _AROUND, other).any(1)))
     return changed >= FEWEST_CHANGED
 
 

@@ -101,7 +101,7 @@ def _split(x: Tensor, sizes: int | Sequence[int], dim: int = 0) -> tuple[Tensor,
 
 
 # What the exporter lacks, or exports only for constant lengths.
-_EQUIVALENTS: dict[object, Callable[..., Tensor]] = {
+_EQUIVALENTS: dict[object, Callable[..., object]] = {
     Tensor.mT.__get__: lambda x: x.transpose(-1, -2),  # type: ignore[attr-defined]
     Tensor.asinh: lambda x: x.sign() * (x.abs() + (x * x + 1).sqrt()).log(),
     Tensor.diff: lambda x, dim=-1: _moved(_moved(x, dim, 0)[1:] - _moved(x, dim, 0)[:-1], 0, dim),

@@ -8,6 +8,7 @@ import zipfile
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import numpy as np
 import trimesh
@@ -51,7 +52,7 @@ def _swatch(image: Image.Image) -> np.ndarray:
 
 def _own_model(path: Path) -> Model:
     try:
-        parts: list[trimesh.Trimesh] = trimesh.load_scene(path).dump()
+        parts: list[Any] = trimesh.load_scene(path).dump()
         size = np.ptp(np.concatenate([part.triangles.reshape(-1, 3) for part in parts]), axis=0)
     except Exception as error:  # trimesh's parsers raise whatever they trip over.
         raise InputError(f"cannot read a mesh from {path}: {error}") from None
@@ -87,7 +88,7 @@ def _catalogue_models(path: Path) -> Iterator[Model]:
             yield Model(shape, name, credit, _sample(list(scene.geometry.values()), Y_UP_FACING_Z @ turn, size))
 
 
-def _sample(parts: list[trimesh.Trimesh], turn: np.ndarray, size: np.ndarray) -> Surface:
+def _sample(parts: list[Any], turn: np.ndarray, size: np.ndarray) -> Surface:
     """Even points on the outside of a mesh, turned upright and scaled to `size`."""
     rng = np.random.default_rng(0)
     parts = [part for part in parts if isinstance(part, trimesh.Trimesh) and len(part.faces)]
@@ -107,7 +108,7 @@ def _sample(parts: list[trimesh.Trimesh], turn: np.ndarray, size: np.ndarray) ->
     return surface[np.unique(_cell_keys(surface.xyz), return_index=True)[1]]
 
 
-def _colours(part: trimesh.Trimesh, corners: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _colours(part: Any, corners: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The colour at each point, given by (N, 3) vertex indices and their barycentric weights."""
     material = getattr(part.visual, "material", None)
     image = getattr(material, "image", None) or getattr(material, "baseColorTexture", None)

@@ -28,7 +28,7 @@ class FrozenCausalLM(nn.Module):
     def __init__(self, name: str, tokenizer: Tokenizer) -> None:
         super().__init__()
         self.model = frozen_model("AutoModelForCausalLM", name)
-        self.end = tokenizer.end
+        self.end = tokenizer.pad if tokenizer.end is None else tokenizer.end
         self.start = self.end if tokenizer.start is None else tokenizer.start
         self.register_buffer("cue", torch.tensor(tokenizer.ids(CUE)), persistent=False)
 

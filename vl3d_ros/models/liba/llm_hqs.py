@@ -37,11 +37,11 @@ class Selection:
 
 
 class LLMHQS(nn.Module):
-    def __init__(self, config: LibaConfig, llm_tokenizer: Tokenizer, word_width: int) -> None:
+    def __init__(self, config: LibaConfig, llm_tokenizer: Tokenizer | None, word_width: int) -> None:
         super().__init__()
         self.config = config
         sizes = config.width, config.heads, None if config.boxes == "none" else word_width
-        self.vip_llm = ViPLLM(config.vip_llm, llm_tokenizer, *sizes) if config.vip_llm else None
+        self.vip_llm = ViPLLM(config.vip_llm, llm_tokenizer, *sizes) if config.vip_llm and llm_tokenizer else None
         self.lsgk = LSGK(config.width, config.heads) if config.lsgk else None
         self.score = nn.Sequential(nn.LayerNorm(config.width), mlp(config.width, config.width // 2, 1))
 
