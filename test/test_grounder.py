@@ -66,6 +66,14 @@ def test_photographs_find_what_has_an_unrelated_label_and_serve_for_anchors(engi
     assert grounder.ground(scene, "the pipette", None, ()).status is Status.NOT_FOUND
 
 
+def test_photographs_do_not_make_a_sofa_of_what_is_surely_an_armchair(engine, study):
+    own, looks = engine.grounder, PaintedLooks({"sofa": ["sofa"], "armchair": ["sofa"]})
+    result = LibaGrounder(own.network, own.config, SceneReader(own.read.models, looks)).ground(
+        study, "the sofa", None, ()
+    )
+    assert result.status is Status.FOUND and result.candidates[0].box.center[0] == pytest.approx(3)
+
+
 def test_a_missing_anchor_is_not_passed_over(engine, study):
     assert engine.ground(study, "go to the chair next to the piano").status is Status.NOT_FOUND
 

@@ -125,7 +125,7 @@ class Errand:
         await self._drive(stamped, "searching")
         search.looked_from.append(pose)
         result.searched = [*result.searched, stamped]
-        await self._look(with_photographs=True)
+        await self._look()
         return True
 
     async def _reach(self) -> None:
@@ -177,8 +177,8 @@ class Errand:
             await self._wait(lambda: False, 0.5)
         return now, True
 
-    async def _look(self, with_photographs: bool = False) -> None:
-        """Stand still while the sensors look, and until the query node's map holds what they saw."""
+    async def _look(self) -> None:
+        """Stand still while the sensors look, and until the query node's map holds their points and photographs."""
         surroundings, look_time = self._with.surroundings, self._settings.look_time
         if not self._with.lookout.ready():
             return
@@ -186,7 +186,7 @@ class Errand:
         await self._wait(lambda: surroundings.sensed_at >= until, look_time + MAP_WAIT)
         wanted, deadline = surroundings.revision, time.monotonic() + MAP_WAIT
         while await self._world.objects() and time.monotonic() < deadline:
-            if self._call.result.revision >= wanted and not (with_photographs and self._world.keyframes_waiting):
+            if self._call.result.revision >= wanted and not self._world.keyframes_waiting:
                 break
             await self._wait(lambda: False, 0.2)
 

@@ -19,6 +19,7 @@ from vl3d_ros.reasoning.shared import SharedModels
 MATCHED = 0.5  # Above this, an object is what a phrase names.
 # How much a name counts beside photographs. The camera's own names come from those same photographs.
 TRUST_IN_OTHER_NAMES, TRUST_IN_CAMERA_NAMES = 0.85, 0.35
+OTHER_NAME_WEIGHT = 0.9  # What a match by photographs loses if the object is surely something else.
 UNDESCRIBED_SHARE = 0.7  # What a plain bag keeps of its match to "bag with stripes".
 UNLIKE_SHARE = 0.15  # What a red bottle keeps of its match to "green bottle", if another is plainly green.
 
@@ -43,6 +44,8 @@ def match_phrases(scene: Scene, phrases: Sequence[NounPhrase], models: SharedMod
     for column, phrase in enumerate(phrases):
         if looks and (seen := _by_looks(scene, phrase, looks)) is not None:
             can_be_found = True
+            if meant[column].max() > MATCHED:
+                seen = seen * _kept_beside_other_names(scene, meant[column])[: len(seen)]
             chances[: len(seen), column] = _combined(scene, phrase, chances[: len(seen), column], seen)
     note = f'"{phrases[0].noun}" is not a known class, and there are no colour photographs to look for it in'
     return Matches(torch.from_numpy(chances).to(by_name.device), by_name, () if can_be_found else (note,))
@@ -58,6 +61,12 @@ def _by_looks(scene: Scene, phrase: NounPhrase, looks: Looks) -> np.ndarray | No
     else:
         return None
     return None if np.isnan(seen).all() else seen
+
+
+def _kept_beside_other_names(scene: Scene, meant: Tensor) -> np.ndarray:
+    """An armchair's photographs fit "sofa" quite well. But its sources know both words, and are sure of the other."""
+    surest_other = (scene.tensors.names[0] * (1 - meant)).amax(-1)
+    return (1 - OTHER_NAME_WEIGHT * surest_other.square()).cpu().numpy()
 
 
 def _combined(scene: Scene, phrase: NounPhrase, by_name: np.ndarray, seen: np.ndarray) -> np.ndarray:
