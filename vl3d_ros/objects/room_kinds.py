@@ -9,7 +9,15 @@ from vl3d_ros.objects.record import MapObject
 # How strongly each thing speaks for a kind of room. A room needs ENOUGH in all.
 _SIGNS = {
     "bathroom": {"toilet": 1.0, "bathtub": 1.0, "shower": 0.8, "toilet paper": 0.4, "sink": 0.3, "towel": 0.2},
-    "bedroom": {"bed": 1.3, "nightstand": 0.3, "wardrobe": 0.3, "dresser": 0.2},
+    "bedroom": {
+        "bed": 1.3,
+        "mattress": 1.3,
+        "bunk bed": 1.3,
+        "pillow": 0.2,
+        "nightstand": 0.3,
+        "wardrobe": 0.3,
+        "dresser": 0.2,
+    },
     "kitchen": {
         **{"stove": 0.9, "oven": 0.8, "refrigerator": 0.7, "fridge": 0.7, "dishwasher": 0.5, "range hood": 0.5},
         **{"microwave": 0.4, "kitchen cabinet": 0.4, "counter": 0.3, "sink": 0.3, "toaster": 0.3, "kettle": 0.3},
