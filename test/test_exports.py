@@ -2,17 +2,19 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 from given_rooms import STUDY, floor_of, scene_of
+from table_top import TableTop
 from torch import Tensor, nn
 
 import vl3d_ros
 from vl3d_ros import ModelError, Turn, Viewer
 from vl3d_ros.geometry.operators import reference_operators
-from vl3d_ros.models.image_text import SIGLIP
+from vl3d_ros.models.image_text import SIGLIP, OwlVit, Siglip
 from vl3d_ros.models.onnx_export import export
 from vl3d_ros.models.onnx_runtime import OnnxExports
 from vl3d_ros.models.pretrained import hub_tokenizer
@@ -45,13 +47,31 @@ def test_the_exports_score_as_pytorch_does(engine, plain, objects, viewer):
         np.testing.assert_allclose(exported.scores[:3], wanted.scores[:3], atol=0.1)
 
 
+def test_the_cameras_exports_see_what_pytorch_does(engine):
+    image, exported = TableTop(("mug", "red", 0, 0, 0)).look(0)[0].colour, engine.camera.get()
+    seen = []
+    for owl_vit, siglip in ((exported.owl_vit, exported.siglip), (OwlVit(engine.device), Siglip(engine.device))):
+        regions = owl_vit.propose(image)
+        logits = regions.embeddings @ owl_vit.embed_text("red mug with a handle")
+        crop = siglip.embed_crop(image[180:280, 270:370])
+        seen.append((regions.boxes[logits.argmax()], logits.max(), crop @ siglip.embed_text("red mug")))
+    for got, wanted, tolerance in zip(*seen, (3, 0.4, 1.0), strict=True):
+        np.testing.assert_allclose(got, wanted, atol=tolerance)
+
+
+def test_a_damaged_export_is_named(engine, tmp_path):
+    (tmp_path / "by_length.onnx").write_bytes(b"cut short")
+    with pytest.raises(ModelError, match=r"is damaged\. Delete it"):
+        OnnxExports(tmp_path, 1)(engine.grounder.network, by_length)
+
+
 def test_a_request_does_not_import_transformers(engine):
     program = (
         "import sys, vl3d_ros, given_rooms as rooms; engine = vl3d_ros.load(device='cpu');"
         "scene = rooms.scene_of(engine, rooms.STUDY); engine.ground(scene, 'the sofa');"
         "print(engine.ask(scene, 'What colour is the desk?').answer, 'transformers' in sys.modules)"
     )
-    done = subprocess.run([sys.executable, "-c", program], cwd="test", capture_output=True, text=True)
+    done = subprocess.run([sys.executable, "-c", program], cwd=Path(__file__).parent, capture_output=True, text=True)
     assert done.stdout.split() == ["brown", "False"], done.stderr
 
 

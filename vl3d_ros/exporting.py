@@ -1,4 +1,4 @@
-"""`python -m vl3d_ros.exporting GROUP FOLDER` writes the ONNX exports of the language or the camera models.
+"""Writing the ONNX exports of the language or the camera models.
 
 It makes a few requests in PyTorch, and exports each entry point that they reach. So that the exports take any size of
 input, the requests differ in every size that a user's can.
@@ -6,7 +6,6 @@ input, the requests differ in every size that a user's can.
 
 from __future__ import annotations
 
-import sys
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
@@ -75,11 +74,11 @@ def use_camera(recorder: Recorder) -> None:
     siglip.embed_text("mug")
 
 
-def main(group: str, folder: Path) -> None:
+def main(group: str, folder: str) -> None:
     recorder = Recorder()
     with reference_operators():
         {LANGUAGE: use_language, CAMERA: use_camera}[group](recorder)
-    with files.new_folder(folder, overwrite=False) as draft:
+    with files.new_folder(Path(folder), overwrite=False) as draft:
         while recorder.calls:
             model, entries = recorder.calls.popitem()
             for_inference(model, CPU, torch.float32)
@@ -88,7 +87,3 @@ def main(group: str, folder: Path) -> None:
             with reference_operators():
                 for entry, calls in entries.items():
                     export(model, entry, calls, export_path(draft, entry))
-
-
-if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]))

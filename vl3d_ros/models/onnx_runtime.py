@@ -21,7 +21,8 @@ import torch
 from torch import Tensor
 
 from vl3d_ros import progress
-from vl3d_ros.geometry.operators import use_reference
+from vl3d_ros.errors import ModelError
+from vl3d_ros.geometry.operators import cause, use_reference
 from vl3d_ros.models.graphs import tensors_in
 from vl3d_ros.models.network import Model, Network
 from vl3d_ros.models.prepared import prepared_path
@@ -29,6 +30,8 @@ from vl3d_ros.models.pretrained import fetch_weights
 
 Result = TypeVar("Result")
 LANGUAGE, CAMERA = "language", "camera"
+# With the caller's import path, and not the working folder.
+_EXPORT = "import sys; sys.path[:] = sys.argv[3:]; from vl3d_ros.exporting import main; main(*sys.argv[1:3])"
 _log = logging.getLogger(__name__)
 _field_types = cache(get_type_hints)
 
@@ -63,7 +66,10 @@ class OnnxExports:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.enable_mem_pattern = False  # It would keep a plan for each new shape.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # The export has done it.
-        session = onnxruntime.InferenceSession(export_path(self.folder, entry), options, ["CPUExecutionProvider"])
+        try:
+            session = onnxruntime.InferenceSession(export_path(self.folder, entry), options, ["CPUExecutionProvider"])
+        except Exception as error:  # ONNX Runtime's errors have no common class.
+            raise ModelError(f"{self.folder} is damaged. Delete it, and it is made again. ({cause(error)})") from None
         used = [given.name for given in session.get_inputs()]  # Each is named by its place among the tensors.
         result_type = get_type_hints(entry)["return"]
 
@@ -83,15 +89,9 @@ def _export(group: str, folder: Path) -> str:
     """In a process of its own, whose gigabytes and long holds on the interpreter harm no node. Returns any problem."""
     if not os.access(next(parent for parent in folder.parents if parent.exists()), os.W_OK):
         return f"{folder.parent} is read-only"
-    command = [sys.executable, "-m", "vl3d_ros.exporting", group, str(folder)]
+    command = [sys.executable, "-c", _EXPORT, group, str(folder), *sys.path]
     with progress.Task(f"Preparing the {group} models (first use only)"):
-        done = subprocess.run(
-            command,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-        )
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     return "" if folder.exists() else done.stderr.strip().rpartition("\n")[2] or f"exit status {done.returncode}"
 
 

@@ -29,9 +29,10 @@ class Tokenizer:
         """For a hub id or a folder."""
         folder = cached_folder(name, "Tokenizer")
         path = folder and prepared_path("tokenizer", name, folder.name, tokenizers.__version__)
-        if path and path.exists():
-            special, _, core = path.read_text(encoding="utf-8").partition("\n")
-            return Tokenizer(tokenizers.Tokenizer.from_str(core), *json.loads(special))
+        with suppress(Exception):  # It is absent or damaged. The tokenizers library raises no narrower class.
+            if path:
+                special, _, stored = path.read_text(encoding="utf-8").partition("\n")
+                return Tokenizer(tokenizers.Tokenizer.from_str(stored), *json.loads(special))
 
         loaded = hub_tokenizer(name)
         core = loaded.backend_tokenizer
