@@ -1,5 +1,6 @@
 """Asking back and searching, with no ROS: the planner on rooms of given objects."""
 
+import asyncio
 import math
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from test_map_rooms import FURNITURE, three_rooms
 from vl3d_ros import Box, Candidate, Cloud, Viewer
 from vl3d_ros.mapping.occupancy import FREE, LOW, OCCUPIED, UNKNOWN, Grid
 from vl3d_ros.navigation.choices import KnownObject, chosen_by, describe_choices, question_about
+from vl3d_ros.navigation.planner import Limits, Planner, Target
 from vl3d_ros.navigation.viewpoints import Lead, next_viewpoint
 from vl3d_ros.replay.planning import RecordedWorld
 
@@ -83,6 +85,13 @@ def test_a_search_goes_to_what_is_known_and_else_gives_a_pose_to_look_from(world
     assert [target.label for target in world.follow("find the sofa").targets] == ["sofa"]
     searching = world.follow("find my backpack")
     assert (searching.status, searching.targets, len(searching.poses)) == ("searching", (), 1)
+
+
+def test_of_two_that_fit_alike_the_other_is_taken_once_one_was_not_there(world):
+    missed, other = world.follow("go to the chair").choices
+    assert other.score < Limits.min_score
+    step = asyncio.run(Planner(world, Limits()).step(Target("the chair", missed=(missed,))))
+    assert step.found.id == other.id
 
 
 def mugs(*places, colours=None):

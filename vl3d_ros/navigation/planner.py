@@ -193,8 +193,11 @@ class Planner:
         if len(matches) > 1:
             raise Ambiguity(target, describe_choices(matches, await self.world.objects(), target.viewer))
         (best,) = matches
-        if not best.score >= self.limits.min_score:
-            doubt = f"the best is {best.label} at {best.score:.2f}, under min_score"
+        # Scores are shares, and the places where it was looked for in vain have lost theirs.
+        ruled_out = sum(match.score for match in grounding.matches if match is not best)
+        share = best.score / (1 - ruled_out) if ruled_out < 1 else best.score
+        if not share >= self.limits.min_score:
+            doubt = f"the best is {best.label} at {share:.2f}, under min_score"
             raise Refusal(Status.NOT_FOUND.value, f'"{target.text}" fits nothing surely: {doubt}')
         return best
 
