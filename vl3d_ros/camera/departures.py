@@ -42,7 +42,7 @@ def presences(objects: Iterable[MapObject], keyframe: Keyframe) -> dict[int, Pre
     ]
     # A near camera may see only one end of a large thing.
     landmarks = np.reshape([(*said.bounds, said.box.center) for _, said in watched], (-1, 3, 3))
-    shown = in_image(keyframe, *project(keyframe, landmarks)).any(1).tolist()
+    shown = map(any, in_image(keyframe, *project(keyframe, landmarks)))
     return {number: _presence(said, keyframe) for (number, said), ahead in zip(watched, shown, strict=True) if ahead}
 
 
