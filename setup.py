@@ -52,7 +52,7 @@ REQUIREMENTS = [
 ]
 EXTRAS = {
     "e57": ["pye57"],
-    "mcp": ["mcp>=2.4,<3"],
+    "mcp": ["anyio", "mcp>=2.4,<3"],
     "render": ["embreex>=4.4"],
     "train": ["accelerate", "pycocoevalcap", "tensorboard"],
     "view": ["viser>=1.1.1,<1.2", "websockets>=13.1"],  # viewer/server.py wraps a call inside viser.

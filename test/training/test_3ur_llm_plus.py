@@ -85,10 +85,10 @@ def test_the_decoder_only_model_scores_and_writes_as_transformers_does(stand_ins
     prefix, questions, answers = torch.randn(2, 3, 32), ["how many chairs are there", "what"], ["two", "a table"]
     losses = model.loss(prefix, tokenise(words, questions, 64), tokenise(words, answers, 64, pad_to=4))
     for row, (question, answer) in enumerate(zip(questions, answers, strict=True)):
-        asked, wanted = (words.encode(text, add_special_tokens=False) for text in (question, answer))
+        asked, wanted = (words.ids(text) for text in (question, answer))
         table = model.table.weight
-        prompt = torch.cat([table[[words.bos_token_id]], prefix[row], table[asked], table[model.cue]])[None]
-        labels = torch.tensor([[-100] * prompt.shape[1] + wanted + [words.eos_token_id]])
+        prompt = torch.cat([table[[words.start]], prefix[row], table[asked], table[model.cue]])[None]
+        labels = torch.tensor([[-100] * prompt.shape[1] + wanted + [words.end]])
         whole = torch.cat([prompt, table[labels[:, prompt.shape[1] :]]], 1)
         expected = model.model(inputs_embeds=whole, labels=labels).loss * (len(wanted) + 1)
         torch.testing.assert_close(losses[row].sum(), expected)

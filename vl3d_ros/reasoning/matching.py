@@ -65,7 +65,7 @@ def _by_looks(scene: Scene, phrase: NounPhrase, looks: Looks) -> np.ndarray | No
 
 def _kept_beside_other_names(scene: Scene, meant: Tensor) -> np.ndarray:
     """An armchair's photographs fit "sofa" quite well. But its sources know both words, and are sure of the other."""
-    surest_other = (scene.tensors.names[0] * (1 - meant)).amax(-1)
+    surest_other = (scene.tensors.names[0] * (meant <= MATCHED)).amax(-1)
     return (1 - OTHER_NAME_WEIGHT * surest_other.square()).cpu().numpy()
 
 
