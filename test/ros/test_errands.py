@@ -34,7 +34,7 @@ class MappedRobot(Robot):
 
     def __init__(self, namespace):
         self.things, self.after_goal, self.points = {}, {}, 5
-        self.seen_from_goal, self.record = 0, {}
+        self.seen_from_goal, self.listed_with = 0, {}
         super().__init__(namespace)
         self.node.create_service(ListObjects, f"{namespace}/list_objects", self._list)
         self.node.create_service(CountPoints, f"{namespace}/count_points", self._count)
@@ -57,7 +57,7 @@ class MappedRobot(Robot):
         return result
 
     def _list(self, request, response):
-        records = [ObjectRecord(detection=detection, **self.record) for detection in self._detections()]
+        records = [ObjectRecord(detection=detection, **self.listed_with) for detection in self._detections()]
         return ListObjects.Response(header=header("map", 1), status=Status(code="found"), objects=records, up="z")
 
     def _count(self, request, response):
@@ -76,7 +76,7 @@ def robot(shared_robot):
     assert robot.set(robot.name, navigate=True).successful
     robot.things, robot.after_goal, robot.points = {1: ("bag", HERE)}, {}, 5
     robot.behaviour, robot.cancels, robot.seen_from_goal = "arrive", 0, 0
-    robot.record = {}
+    robot.listed_with = {}
     robot.goals.clear()
     robot.poses.clear()
     return robot
@@ -124,7 +124,7 @@ def test_a_target_that_is_not_seen_there_is_not_reached(robot, fault):
 
 @pytest.mark.parametrize(("last_seen", "code"), [(-1.0, "not_seen"), (1e12, "arrived")])
 def test_what_only_the_camera_knows_must_be_in_a_new_photograph_whatever_points_are_in_its_box(robot, last_seen, code):
-    robot.record = {"sources": ["camera"], "last_seen": [last_seen]}
+    robot.listed_with = {"sources": ["camera"], "last_seen": [last_seen]}
     assert robot.follow("go to the bag").status.code == code
 
 
