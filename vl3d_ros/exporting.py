@@ -21,9 +21,9 @@ from vl3d_ros.geometry.operators import reference_operators
 from vl3d_ros.language.nouns import EVERYDAY_NOUNS
 from vl3d_ros.models import checkpoint
 from vl3d_ros.models.image_text import OwlVit, Siglip
-from vl3d_ros.models.inference import for_inference
+from vl3d_ros.models.inference import Model, for_inference
 from vl3d_ros.models.names import NameMatcher
-from vl3d_ros.models.network import Model, Network
+from vl3d_ros.models.network import Network
 from vl3d_ros.models.onnx_export import Call, export, mark_for_int8
 from vl3d_ros.models.onnx_runtime import CAMERA, LANGUAGE, export_path
 

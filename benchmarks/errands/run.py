@@ -75,8 +75,11 @@ class Trial:
         self._let_the_map_catch_up(revision)
 
     def _let_the_map_catch_up(self, revision: int = 0) -> None:
-        while (listed := self._client.objects()).revision < revision or listed.keyframes_waiting:
-            spin_until(self._client.node, lambda: False, 0.5)
+        def has_caught_up() -> bool:
+            listed = self._client.objects()
+            return listed.revision >= revision and not listed.keyframes_waiting
+
+        self._wait(has_caught_up)
 
     def _mapped_at(self, target: int) -> list[str]:
         """What the map has in the target's place, which tells a miss of perception from one of language or motion."""

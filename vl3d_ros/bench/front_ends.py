@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from vl3d_ros.bench import inputs
+from vl3d_ros.bench.interfaces import ROUNDS
 from vl3d_ros.bench.starter import POINTS, load
 from vl3d_ros.bench.timing import Bench, Row
-
-ROUNDS = 4
 
 
 def mcp(bench: Bench) -> Iterator[Row]:

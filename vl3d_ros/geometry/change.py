@@ -20,6 +20,8 @@ def occupied_cells(xyz: np.ndarray) -> np.ndarray:
 
 def has_changed(before: np.ndarray, after: np.ndarray) -> bool:
     """For the `occupied_cells` of two clouds."""
+    if not len(before) or not len(after):
+        return True
     changed = 0
     for own, other in ((before, after), (after, before)):
         unshared = own[~_is_among(own, other)]

@@ -7,13 +7,11 @@ from functools import cached_property, partial
 from typing import Concatenate, Generic, ParamSpec, Protocol, TypeVar
 
 import torch
-from torch import nn
 
 from vl3d_ros.models.device import quick_dtype
 from vl3d_ros.models.graphs import Graphed
-from vl3d_ros.models.inference import for_inference, inference, is_small, one_thread
+from vl3d_ros.models.inference import Model, for_inference, inference, is_small, one_thread
 
-Model = TypeVar("Model", bound=nn.Module)
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 

@@ -24,7 +24,8 @@ from vl3d_ros import progress
 from vl3d_ros.errors import ModelError
 from vl3d_ros.geometry.operators import cause, use_reference
 from vl3d_ros.models.graphs import tensors_in
-from vl3d_ros.models.network import Model, Network
+from vl3d_ros.models.inference import Model
+from vl3d_ros.models.network import Network
 from vl3d_ros.models.prepared import prepared_path
 from vl3d_ros.models.pretrained import fetch_weights
 

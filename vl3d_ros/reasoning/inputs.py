@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from vl3d_ros.models.network import Model, Network
+from vl3d_ros.models.inference import Model
+from vl3d_ros.models.network import Network
 from vl3d_ros.models.objects import Labelled
 from vl3d_ros.models.text import MOST_PHRASES, Tokens, label_tokens
 from vl3d_ros.models.tokenizer import Tokenizer
