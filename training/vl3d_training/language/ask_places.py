@@ -230,6 +230,9 @@ def what_is_between(speaker: Speaker) -> Question | None:
     pair = facts.flanks(speaker, index)
     if pair is None:
         return None
+    if twins := facts.between_twins(speaker, index, layout.named):
+        text = speaker.say(phrases.BETWEEN_TWINS, a=twins.a)
+        return None if "other" in twins.a else naming(layout, text, [index, *twins.fits], "what_between")
     a, b = (speaker.landmark(end) for end in pair)
     if a and speaker.chance(0.25) and (about := subject(speaker, index, place=False)):
         ends = [i for i in views.neighbours(speaker, index) if facts.angle_at(layout, index, pair[0], i) > 145]

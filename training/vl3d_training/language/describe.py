@@ -26,13 +26,15 @@ FINDERS: dict[str, Finder] = {
     **{name: facts.related(name) for name in RELATIONS},
     "at_end": facts.at_end,
     "on_side": views.on_side,
-    "not_near": facts.unrelated("near"),
-    "not_on": facts.unrelated("on"),
+    **{f"not_{name}": facts.unrelated(name) for name in ("near", "on", "holds", "seats", "at", "under", "above")},
     "off_wall": facts.off_wall,
     "empty": facts.empty,
     "alone": facts.alone,
     "surrounded": facts.surrounded,
     "between": facts.between,
+    "between_twins": facts.between_twins,
+    "several": facts.with_several,
+    "careless": facts.roughly_near,
     **{name: facts.placed(*keys) for name, keys in PLACES.items()},
     "colour": facts.coloured,
     "shade": facts.superlative("darkest", "lightest"),
@@ -51,7 +53,9 @@ FINDERS: dict[str, Finder] = {
 _SURROUNDINGS = {
     "near": 6, "side": 7, "on": 8, "at": 6, "holds": 3, "under": 3, "above": 5, "wall": 2, "corner": 3, "middle": 3,
     "between": 2, "floor": 1, "facing": 1.5, "seats": 1, "surrounded": 4, "at_end": 2, "on_side": 3, "opposite": 1,
+    "between_twins": 3, "several": 2,
 }  # fmt: skip
+_CARELESS_WEIGHT = 2.5
 _LOOKS = {"colour": 0.6, "shape": 0.25, "sized": 0.2, "detail": 0.25}
 
 
@@ -114,7 +118,8 @@ def _repeats(fact: Fact, said: Sequence[Fact]) -> bool:
 def with_surroundings(speaker: Speaker, target: int, said: Sequence[Fact], count: int) -> tuple[Fact, ...]:
     """The facts, with up to `count` more about where the object is."""
     chosen = list(said)
-    for family in speaker.rng.choices(list(_SURROUNDINGS), list(_SURROUNDINGS.values()), k=4 * count):
+    weights = _SURROUNDINGS | {"careless": _CARELESS_WEIGHT * (speaker.loose and bool(said))}
+    for family in speaker.rng.choices(list(weights), list(weights.values()), k=4 * count):
         fact = FINDERS[family](speaker, target, [target])
         if fact and not _repeats(fact, chosen):
             chosen.append(fact)

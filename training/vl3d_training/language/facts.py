@@ -16,6 +16,7 @@ from vl3d_training.language.layout import Layout
 from vl3d_training.language.speaker import Speaker
 
 DISTANCE_MARGIN = 0.35
+CARELESS_REACH = 1.5
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,8 @@ def closest_to_any(speaker: Speaker, target: int, rivals: Sequence[int]) -> Fact
     distance = layout.distance[:, members]
     if distance[others].min() - distance[target].min() < DISTANCE_MARGIN:
         return None
-    text = nouns.indefinite(word) if speaker.chance(0.3) else f"the {nouns.plural(word)}"
+    slots = {"some": nouns.indefinite(word), "count": number_word(len(members)), "nouns": nouns.plural(word)}
+    text = speaker.say(phrases.ANY_OF_SEVERAL, **slots)
     return Fact("closest", [target], (members[distance[target].argmin()],), text, among=len(rivals))
 
 
@@ -251,6 +253,47 @@ def between(speaker: Speaker, target: int, rivals: Sequence[int]) -> Fact | None
     b = speaker.mention(pair[1], another=layout.kinds[pair[1]] in (layout.kinds[pair[0]], layout.kinds[target]))
     fits = [rival for rival in rivals if possibly_between(layout, rival, a.members, b.members)]
     return Fact("between", fits, pair, a.text, b.text)
+
+
+def between_twins(speaker: Speaker, target: int, rivals: Sequence[int]) -> Fact | None:
+    """ "between the two beds"."""
+    layout, pair = speaker.layout, flanks(speaker, target)
+    if pair is None or layout.kinds[pair[0]] != layout.kinds[pair[1]]:
+        return None
+    word = speaker.noun(pair[0])
+    members = layout.members[word]
+    if pair[1] not in members:
+        return None
+    fits = [rival for rival in rivals if possibly_between(layout, rival, members, members)]
+    other = "other" if target in members else ""
+    return Fact("between_twins", fits, pair, f"{other} {nouns.plural(word)}")
+
+
+def with_several(speaker: Speaker, target: int, rivals: Sequence[int]) -> Fact | None:
+    """ "with two monitors", where no rival has as many."""
+    layout, relation = speaker.layout, speaker.say("holds|seats")
+    if len(own := layout.related(target, relation)) < 2:
+        return None
+    word = speaker.noun(speaker.rng.choice(own))
+    members = layout.members[word]
+    own = [index for index in own if index in members]
+    if len(own) < 2:
+        return None
+    possible = layout.relations[relation].possible
+    fits = [rival for rival in rivals if possible[rival, members].sum() >= len(own) - (len(own) > 3)]
+    count = speaker.say("{n}|{n}|{n}|several" if len(own) > 2 else "{n}|{n}|a pair of", n=number_word(len(own)))
+    return Fact(relation, fits, tuple(own), f"{count} {nouns.plural(word)}")
+
+
+def roughly_near(speaker: Speaker, target: int, rivals: Sequence[int]) -> Fact | None:
+    """What a careless speaker says: any side of any neighbour. It rules nothing out."""
+    layout = speaker.layout
+    options = [index for index in layout.named if index != target and layout.clearance[target, index] < CARELESS_REACH]
+    if not options:
+        return None
+    anchor = salient(speaker, options)
+    mention = speaker.mention(anchor, another=layout.kinds[anchor] == layout.kinds[target])
+    return Fact(speaker.say("near|near|near|left|right|front|behind"), rivals, (anchor,), mention.text)
 
 
 def coloured(speaker: Speaker, target: int, rivals: Sequence[int]) -> Fact | None:

@@ -24,7 +24,8 @@ def _side(side: str) -> Phrasing:
     return Phrasing(
         after=f"(to the|to the|to the|on the|just to the|) {side} of {{a}}|(to the|to the|on the|) {side} of {{a}}|"
         f"(to|on) the {side} (side|side|hand side) of {{a}}",
-        sentence=f"({{a}} is|there is {{a}}) (to|on) (the {other} of {{them}}|its {other})",
+        sentence=f"({{a}} is|there is {{a}}) (to|on) (the {other} of {{them}}|its {other})|"
+        f"(to|on) (the {other} of {{them}}|its {other}|the {other})(,|) (there |)is {{a}}",
     )
 
 
@@ -43,10 +44,15 @@ def _most(adjectives: str) -> Phrasing:
     return Phrasing(before=adjectives, definite=True)
 
 
+def _negated(words: str) -> Phrasing:
+    after = f"(that {{is}} |which {{is}} |)not ({words}) {{a}}"
+    return Phrasing(after=after, sentence=f"({{it}} {{is}} |)not (the one |)({words}) {{a}}", predicate=False)
+
+
 FACTS = {
     "closest": Phrasing(
         after="closest to {a}|closest to {a}|closest to {a}|nearest( to|) {a}|"
-        "(toward|on the side of the room with) {a}|(clos|near){er} to {a}|"
+        "(toward|on the side of the room with|(clos|near){er} to the wall with) {a}|(clos|near){er} to {a}|"
         "(that|which) {is} (the |)(clos|near){er} to {a}",
         sentence="{it} {is} (the one |the |)(clos|near){er} to {a}|of all of them {it} {is} (closest|nearest) to {a}",
         predicate=False,
@@ -62,16 +68,29 @@ FACTS = {
         "(close to|right next to|adjacent to|right by|alongside|directly next to|touching|against|nearby|very close "
         "to|just past|up against|at the side of|on one side of|a step away from|neighboring|bordering) {a}",
         sentence="there is {a} (next to|beside|near|close to) {them}|{a} is (next to|beside|by) {them}|"
-        "{it} {has} {a} (next to|beside) {them}",
+        "{it} {has} {a} (next to|beside) {them}|(next to|beside|near) {them}(,|) (there |)is {a}",
     ),
     "not_near": Phrasing(
         after="(that {is} |which {is} |)(not|not|nowhere) near {a}|(that {is} |)not (next to|by|beside|close to) {a}|"
-        "(away|far|far away) from {a}",
-        sentence="{it} {is} not (the one |)(next to|near|by|close to) {a}",
+        "(away|far|far away) from {a}|(without|that does not have|that doesn't have) {a} (next to|near|beside) {them}",
+        sentence="{it} {is} not (the one |)(next to|near|by|close to) {a}|not the one (next to|near|by) {a}",
         predicate=False,
     ),
     "on": Phrasing(after="on {a}|on {a}|on {a}|on top of {a}|(sitting|resting|placed|lying) on( top of|) {a}|atop {a}"),
     "not_on": Phrasing(after="(that {is} |)not on {a}", sentence="{it} {is} not on {a}", predicate=False),
+    "not_holds": Phrasing(
+        after="(without|that does not have|that doesn't have|which does not contain) {a}( on {them}| on top|)",
+        sentence="{it} (does not|doesn't) have {a}( on {them}|)|not the one with {a}( on {them}|)",
+        predicate=False,
+    ),
+    "not_seats": Phrasing(
+        after="(without|that does not have|that doesn't have) {a}( at {them}| by {them}| in front of {them}|)",
+        sentence="{it} (does not|doesn't) have {a}|not the one with {a}",
+        predicate=False,
+    ),
+    "not_at": _negated("at|pushed under|in front of|around"),
+    "not_under": _negated("under|below|beneath"),
+    "not_above": _negated("above|over"),
     "in": Phrasing(after="(in|on|on|inside|sitting in) {a}"),
     "upon": Phrasing(after="(on|on|on|on|sitting on|lying on|resting on|placed on) {a}"),
     "on_side": Phrasing(after="on the {b} (side|side|end|hand side) of {a}|on {a}, (on|to) the {b}"),
@@ -106,7 +125,7 @@ FACTS = {
         "(at|(tucked|slid|pushed|shoved) (under|in at|into|up to)|one of those around|on the long side of) {a}"
     ),
     "seats": Phrasing(
-        after="with {a} (at|by|next to|pulled up to) {them}",
+        after="with {a} (at|by|next to|pulled up to|in front of|under) {them}|(with|that {has}) {a}",
         sentence="there is {a} (at|by) {them}|{it} {has} {a} (at|next to) {them}",
         predicate=False,
     ),
@@ -115,6 +134,7 @@ FACTS = {
     ),
     "facing": Phrasing(after="(facing|facing|turned towards|pointed at|facing toward) {a}"),
     "between": Phrasing(after="(between|between|between|in between|right between|sandwiched between) {a} and {b}"),
+    "between_twins": Phrasing(after="(between|between|in between|in the middle of) (the two|two|two|the) {a}"),
     "alone": Phrasing(
         before="lone|single|isolated",
         after="(all |)by itself|on its own|(away|apart) from the others",
@@ -156,8 +176,13 @@ FACTS = {
     ),
     "left": _side("left"),
     "right": _side("right"),
-    "front": Phrasing(after="(directly |right |just ||||)in front of {a}"),
-    "behind": Phrasing(after="(directly |right |just ||||)behind {a}|(in|at the) back of {a}"),
+    "front": Phrasing(
+        after="(directly |right |just ||||)in front of {a}", sentence="(there is {a}|{a} is) behind {them}"
+    ),
+    "behind": Phrasing(
+        after="(directly |right |just ||||)behind {a}|(in|at the) back of {a}",
+        sentence="(there is {a}|{a} is) in front of {them}",
+    ),
     "leftmost": _end("left"),
     "rightmost": _end("right"),
     "centremost": Phrasing("middle|middle|center|central", "in the (middle|center)", definite=True),
@@ -220,6 +245,8 @@ ANCHOR_FIRST = (
     "{rest}|the {noun} {rest} is (the one|the target|what you want|the right one))."
 )
 INVERTED = "{rest}(,|) (there is|is|stands|sits|you will find) (a|the|this) {noun}(.|)"
+CLAUSE = "(that|that|which) {is} {rest}"
+ANY_OF_SEVERAL = "{some}|the {nouns}|the {nouns}|the ({count}|{count}|set of) {nouns}"
 STATEMENT = "(the|the|this|the correct|the target) {noun} {is} {rest}.|the {noun} (you want|i mean) {is} {rest}."
 AMONG = (
     "(of|out of|among) the {count} {nouns}, (choose |pick |it is |find ||)the {one}(.|)|"

@@ -78,6 +78,7 @@ FACES = "what {is} {a} (facing|turned towards|pointed at|pulled up to|in front o
 ON_WHICH = "{is} {a} (on|on top of) {b} or( on|) {c}?"
 NEAR_WHICH = "{is} {a} (next to|by|near) {b} or {c}?"
 BETWEEN = "what (is|is|sits|object is|is located) (in |||)between {a} and {b}?"
+BETWEEN_TWINS = "what (is|is|sits|stands|object is|is located) (in |||)between (the two|two|the) {a}?"
 BETWEEN_WHAT = "{a} {is} between {b} and what( else|)?"
 AT_TABLE = "what (surrounds|is around|is placed around|is at) {a}?|what {is} {a} surrounded by?"
 IN_PLACE = "what (is|is|object is|is located|can be seen|item is|piece of furniture is) {rest}?"

@@ -11,6 +11,7 @@ from vl3d_ros import Turn
 from vl3d_ros.language.colours import NEIGHBOURS
 from vl3d_ros.language.inflection import tidy
 from vl3d_training.language import facts, nouns, phrases, vocabulary
+from vl3d_training.language.chained import through_an_anchor
 from vl3d_training.language.describe import (
     FINDERS,
     Description,
@@ -35,7 +36,8 @@ _DECIDING = {
     "above": 1.5, "holds": 2, "at": 0.8, "at_end": 1.5, "seats": 0.4, "surrounded": 0.6, "facing": 0.8, "opposite": 0.4,
     "corner": 2.5, "middle": 1.5, "wall": 1.2, "floor": 1, "colour": 4, "shade": 1.5, "shape": 1.5, "size": 3,
     "height": 1, "level": 2, "side": 8, "on_side": 2, "order": 7, "faced": 5, "around_me": 0.8, "from_me": 1,
-    "not_near": 0.8, "not_on": 0.3, "off_wall": 0.3, "empty": 0.3, "alone": 0.6,
+    "not_near": 1.6, "not_on": 0.5, "not_holds": 1.2, "not_seats": 0.6, "not_at": 0.6, "not_under": 0.5,
+    "not_above": 0.3, "off_wall": 0.4, "empty": 0.5, "alone": 0.8, "between_twins": 3, "several": 3,
 }  # fmt: skip
 _VIEWER_SHARES = {"around_me": 1.0, "from_me": 1.0, "side": 0.25, "order": 0.3, "faced": 0.0}
 _LOOSE_SHARE = 0.55
@@ -122,6 +124,16 @@ def _unique(family: str, speaker: Speaker) -> Reference | None:
     if family in ("closest", "farthest") and len(said) == 1 and not speaker.loose and speaker.chance(0.25):
         text = f"the {description.noun} {'closest to' if family == 'closest' else 'farthest from'} {said[0].a}"
     return _reference(text, [description.target], description.peers, said, family.removesuffix("_any"))
+
+
+def _chained(speaker: Speaker) -> Reference | None:
+    for target in speaker.objects(_ATTEMPTS, None):
+        noun = speaker.noun(target)
+        peers = speaker.layout.members[noun]
+        if len(peers) > 1 and (said := through_an_anchor(speaker, target, peers)):
+            said = with_looks(speaker, target, peers, said) if speaker.loose else said
+            return _reference(_worded(speaker, noun, said), [target], peers, said, "chained")
+    return None
 
 
 def _anchor_first(speaker: Speaker) -> Reference | None:
@@ -344,6 +356,7 @@ _MAKERS: _Makers = {
     **{partial(_unique, family): weight for family, weight in _DECIDING.items()},
     _from_a_standpoint: 9,
     _anchor_first: 3,
+    _chained: 14,
     _bare: 9,
     _only_one: 8,
     _absent_target: 8,

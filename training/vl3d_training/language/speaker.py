@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import random
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from vl3d_ros import Viewer
@@ -48,6 +48,7 @@ class Speaker:
     """`pose` is (x, y, yaw) if the request has a viewer. A `loose` speaker adds details that a scan cannot confirm.
 
     Once a pose `is_told` in words it is no viewer, and stays. `seat` is the object that the speaker then sits on.
+    The phrases for the `settled` objects are chosen already.
     """
 
     layout: Layout
@@ -57,6 +58,7 @@ class Speaker:
     is_told: bool = False
     seat: int | None = None
     speaks_of_sides: bool = False
+    settled: dict[int, Mention] = field(default_factory=dict)
 
     @property
     def viewer(self) -> Viewer | None:
@@ -118,6 +120,8 @@ class Speaker:
 
     def mention(self, index: int, another: bool = False) -> Mention:
         """An anchor: "the desk", "a brown table" or, if asked, "another chair"."""
+        if index in self.settled:
+            return self.settled[index]
         layout, word = self.layout, self.noun(index)
         members, adjective = layout.members[word], ""
         colour = layout.colours[index]
@@ -134,6 +138,8 @@ class Speaker:
 
     def landmark(self, index: int) -> str | None:
         """A short phrase that can mean only this object, if there is one."""
+        if index in self.settled:
+            return self.settled[index].text
         layout = self.layout
         word = self.noun(index)
         if len(layout.members[word]) > 1:
@@ -152,6 +158,8 @@ class Speaker:
 
     def landmarks(self, besides: Sequence[int]) -> list[int]:
         """Objects that are worth trying as a landmark: mostly those that are alone of their kind, and large."""
+        if self.settled:
+            return list(self.settled)
         layout = self.layout
         most = 1 if self.chance(0.8) else 3
         least = self.rng.choice((0, 0.03, 0.15, 0.15))

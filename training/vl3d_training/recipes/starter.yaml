@@ -7,7 +7,7 @@ generated:
   first: {rooms: 8460, seed: 1000000}
   second: {rooms: 3000, seed: 2000000}
   layouts: {rooms: 800, seed: 3000000}
-  lived_in: {rooms: 800, seed: 3000000, lived_in: true}
+  lived_in: {rooms: 400, seed: 3000000, lived_in: true}
   validation: {rooms: 60, seed: 900000}
 
 stages:
@@ -50,11 +50,17 @@ stages:
     init: "@second_reading"
     steps: 2000
     optimiser: {lr: 2.0e-3, final_lr: 2.0e-3, weight_decay: 0.05, warmup: 20}
-  reader:
+  fourth_reading:
     <<: *reading
     init: "@third_reading"
     steps: 3000
     optimiser: {lr: 2.0e-3, weight_decay: 0.05, warmup: 5}
+  reader:
+    <<: *reading
+    init: "@fourth_reading"
+    train: ["@layouts", "@lived_in"]
+    steps: 5000
+    optimiser: {lr: 1.5e-3, weight_decay: 0.05, warmup: 20}
 
   # Each language model first learns from simulated objects, which is quick, at a rate that the next stage lowers.
   liba:

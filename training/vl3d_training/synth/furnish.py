@@ -23,6 +23,7 @@ LOOSE = {"box", "bag", "backpack", "basket", "shoes", "clothes", "object", "pill
 PROPPED = LOOSE | {"trash can", "plant", "lamp", "guitar", "speaker"}
 # These have no form of their own for a wall.
 PLAIN_ON_WALL = {"picture", "mirror", "whiteboard", "clock", "radiator", "towel", "bag", "backpack", "curtain"}
+PLAIN_ON_WALL |= {"toilet paper"}
 CORNERED = {"cabinet", "shelf", "armchair", "desk", "wardrobe"}
 SQUARED = {"pillow", "monitor", "tv", "keyboard", "microwave", "printer", "laptop", "coffee maker"}
 MATCHING = {"chair", "armchair", "stool", "office chair", "desk", "table", "bed", "shelf", "cabinet", "trash can"}
@@ -35,6 +36,8 @@ def furnishing() -> dict[str, Any]:
 
 class Furnisher:
     """Furnishes one area of a plan."""
+
+    fitter = Fitter
 
     def __init__(self, plan: Plan, area: Area, library: Library) -> None:
         self.plan, self.area, self.library, self.rng = plan, area, library, plan.rng
@@ -90,7 +93,7 @@ class Furnisher:
         return self._sets[shape]
 
     def _built_ins(self) -> None:
-        fitter, placed = Fitter(self.plan, self.area, self.library), []
+        fitter, placed = self.fitter(self.plan, self.area, self.library), []
         if self.rng.random() < 0.14:
             add_closet(self.plan, self.area, self._make(str(self.rng.choice(("wardrobe", "cabinet", "shelf")))))
         if self.area.kind == "kitchen" or self.rng.random() < (0.12 if self.area.size.prod() > 25 else 0.02):

@@ -62,4 +62,38 @@ tops:
 # The range of heights of the lower edge of what hangs on a wall.
 hanging: {picture: [1.0, 1.65], mirror: [0.8, 1.25], whiteboard: [0.8, 1.05], tv: [0.9, 1.4], clock: [1.6, 2.0],
   radiator: [0.08, 0.22], towel: [0.5, 1.25], clothes: [0.55, 0.85], shelf: [0.95, 1.55], cabinet: [1.15, 1.55],
-  lamp: [1.45, 1.9], object: [0.6, 1.8], bag: [0.5, 1.4], backpack: [0.7, 1.4], curtain: [0.02, 0.1]}
+  lamp: [1.45, 1.9], object: [0.6, 1.8], bag: [0.5, 1.4], backpack: [0.7, 1.4], curtain: [0.02, 0.1],
+  air conditioner: [1.3, 2.0], bulletin board: [0.85, 1.25], fire extinguisher: [0.5, 1.1], grab bar: [0.75, 1.0],
+  paper towel dispenser: [0.9, 1.3], soap dispenser: [0.95, 1.25], telephone: [1.2, 1.4], toilet paper: [0.55, 0.8],
+  urinal: [0.35, 0.55]}
+
+# What lived-in rooms hold besides.
+lived_in:
+  rooms:
+    bedroom: {ironing board: 0.06, bean bag: 0.05, teddy bear: 0.06, coat rack: 0.05, vacuum cleaner: 0.04, ball: 0.05,
+      air conditioner/wall: 0.08, bulletin board/wall: 0.06, scale: 0.04, tv: 0.04}
+    living room: {fireplace: 0.12, stairs: 0.08, bean bag: 0.07, coat rack: 0.08, vacuum cleaner: 0.07, ball: 0.08,
+      air conditioner/wall: 0.06, shoes: 0.4, ironing board: 0.03, teddy bear: 0.04, pillow: 0.15}
+    kitchen: {fire extinguisher/wall: 0.1, paper towel dispenser/wall: 0.15, soap dispenser/wall: 0.12, cart: 0.1,
+      water cooler: 0.12, bucket: 0.08, bulletin board/wall: 0.08}
+    dining room: {fireplace: 0.06, cart: 0.06, stairs: 0.04}
+    bathroom: {grab bar/wall: 0.5, paper towel dispenser/wall: 0.3, soap dispenser/wall: 0.4, urinal/wall: 0.12,
+      scale: 0.15, bucket: 0.1, toilet paper/wall: 0.25}
+    office: {computer tower: 0.2, divider/free: 0.2, bulletin board/wall: 0.25, coat rack: 0.1, water cooler: 0.06,
+      copier: 0.15, cart: 0.08, telephone/wall: 0.03, air conditioner/wall: 0.06, fire extinguisher/wall: 0.05}
+    meeting room: {bulletin board/wall: 0.2, cart: 0.1, coat rack: 0.08, water cooler: 0.06, divider/free: 0.06,
+      sofa: 0.25, armchair/free: 0.5, coffee table/free: 0.3, chair/free: 0.6, stairs: 0.04}
+    storage room: {ladder: 0.35, bucket: 0.5, cart: 0.25, vacuum cleaner: 0.3, ironing board: 0.15, copier: 0.3}
+    corridor: {stairs: 0.3, copier: 0.1,
+      coat rack: 0.25, fire extinguisher/wall: 0.3, bulletin board/wall: 0.3, water cooler: 0.1}
+  everywhere: {chair/free: 0.25, chair: 0.2, office chair/free: 0.1, ladder: 0.015, bucket: 0.02, fire extinguisher: 0.015}
+  tops:
+    desk: {telephone: 0.25, tissue box: 0.06, monitor: 0.2, computer tower: 0.04}
+    table: {paper: 0.2, telephone: 0.06, tissue box: 0.04}
+    coffee table: {paper: 0.15, tissue box: 0.05}
+    nightstand: {telephone: 0.15, tissue box: 0.1}
+    counter: {kettle: 0.2, dish rack: 0.15, paper towel roll: 0.25, tissue box: 0.04, printer: 0.03}
+    cabinet: {paper: 0.08}
+    bed: {teddy bear: 0.08}
+    chair: {bag: 0.03}
+    office chair: {bag: 0.03, clothes: 0.03}

@@ -9,7 +9,7 @@ import numpy as np
 from vl3d_ros import Box, Cloud, InputError
 from vl3d_training.room import Room, RoomObject
 from vl3d_training.synth import lived_in as hard
-from vl3d_training.synth import shell
+from vl3d_training.synth import shell, wear
 from vl3d_training.synth.furnish import Furnisher, furnishing
 from vl3d_training.synth.library import Library
 from vl3d_training.synth.plan import Area, Plan
@@ -45,15 +45,18 @@ def generate_room(
         for area in plan.areas:
             _build_area(plan, area, None if bare else library, furnisher)
         building = shell.build_shell(plan)
-        pieces = [hard.marked(rng, building) if lived_in else building, *(placed.surface for placed in plan.placed)]
+        pieces = [wear.marked(rng, building) if lived_in else building, *(placed.surface for placed in plan.placed)]
         method = capture or ("handheld" if kind else str(rng.choice(list(captures), p=list(captures.values()))))
-        kept, xyz, rgb = scan(plan, Surface.join(pieces), method)
+        whole = Surface.join(pieces)
+        kept, xyz, rgb = scan(plan, wear.shadowed(rng, whole) if lived_in else whole, method)
         if len(kept) >= FEWEST_POINTS:
             break
-    if lived_in:
-        xyz = hard.roughened(rng, xyz)
+    owners = np.repeat(np.arange(len(pieces)) - 1, [len(piece) for piece in pieces])[kept]
     order = rng.permutation(len(kept))[:MOST_POINTS]
-    owners = np.repeat(np.arange(len(pieces)) - 1, [len(piece) for piece in pieces])[kept[order]]
+    if lived_in:
+        order = order[wear.returned(rng, plan.placed, xyz, owners)[order]]
+        xyz = wear.roughened(rng, xyz)
+    owners = owners[order]
     cloud = Cloud(xyz[order], None if method == "lidar" else rgb[order])
     objects, instances = _label(plan, cloud, owners)
     (x0, y0), (x1, y1) = np.quantile(cloud.xyz[:4000, :2], (0.01, 0.99), axis=0).tolist()

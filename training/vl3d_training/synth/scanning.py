@@ -15,7 +15,8 @@ from vl3d_training.synth.surface import Surface, ripple
 # The share of rooms that are captured in each way.
 CAPTURES = {"handheld": 0.72, "robot": 0.08, "single view": 0.07, "coarse map": 0.08, "lidar": 0.05}
 # The share of those that are fused into a mesh.
-MESHED = {"handheld": 0.9, "robot": 0.3, "coarse map": 0.3}
+MESHED = {"handheld": 0.9, "sweep": 0.95, "robot": 0.3, "coarse map": 0.3}
+BY_HAND = ("handheld", "sweep")  # A sweep takes in only what the camera was pointed at, and what was in its range.
 PIXEL = math.radians(1.6)
 WARPS = ((0.018, 3.5), (0.006, 1.2), (0.005, 0.5))  # The most depth, and the wavelength, in metres.
 CLOSE_MM = 1200
@@ -44,7 +45,7 @@ def scan(plan: Plan, surface: Surface, capture: str) -> tuple[np.ndarray, np.nda
     rough = 2.2 if rng.random() < 0.3 else 1  # Phones and tablets.
     xyz = xyz + surface.normal * rough * rng.uniform(0, 0.005) * ripple(rng, xyz, 0.2)
     xyz = xyz + rough * sum(rng.uniform(0, depth) * ripple(rng, xyz, span, 3) for depth, span in WARPS)
-    xyz = xyz + rng.standard_normal(xyz.shape, np.float32) * rng.uniform(0, 0.003 if capture == "handheld" else 0.012)
+    xyz = xyz + rng.standard_normal(xyz.shape, np.float32) * rng.uniform(0, 0.003 if capture in BY_HAND else 0.012)
     if rng.random() < 0.15:  # Drifting poses leave part of a scan doubled.
         doubled = (rng.random(len(xyz)) < 0.5)[:, None] & (ripple(rng, xyz, 4) > 0.3)
         xyz = xyz + doubled * rng.normal(0, (0.03, 0.03, 0.012))
@@ -72,7 +73,7 @@ def _eyes(plan: Plan, capture: str) -> list[np.ndarray]:
     count = {"single view": 1, "lidar": rng.integers(1, 5)}.get(capture, rng.integers(4, 9) + 2 * len(plan.areas))
     for attempt in range(60):
         area = plan.areas[attempt % len(plan.areas)]
-        low = capture == "robot" or (capture != "handheld" and rng.random() < 0.4)
+        low = capture == "robot" or (capture not in BY_HAND and rng.random() < 0.4)
         height = rng.uniform(0.25, 0.9) if low else rng.uniform(1.1, 1.8)
         eye = np.append(area.low + (area.size - 0.6) * rng.random(2) + 0.3, height).astype(np.float32)
         if attempt == 59 or plan.is_free(eye + np.array([(-0.2, -0.2, -0.6), (0.2, 0.2, 0.1)])):
@@ -87,6 +88,7 @@ def _seen(plan: Plan, surface: Surface, capture: str) -> np.ndarray:
     rng, seen, sheets = plan.rng, np.zeros(len(surface), bool), np.zeros_like(surface.normal)
     xyz, normal = np.ascontiguousarray(surface.xyz.T), np.ascontiguousarray(surface.normal.T)
     two_sided = ~normal.any(0)
+    upward, farthest = rng.uniform((-0.1, 2.5), (0.5, 5)) if capture == "sweep" else (math.pi, math.inf)
     for eye in _eyes(plan, capture):
         ray = xyz - eye[:, None]
         distance = np.sqrt((ray * ray).sum(0)) + 1e-4
@@ -100,6 +102,10 @@ def _seen(plan: Plan, surface: Surface, capture: str) -> np.ndarray:
             heading = math.atan2(middle[1], middle[0]) + rng.normal(0, 0.4)
             visible &= np.cos(azimuth - heading) > math.cos(rng.uniform(0.55, 0.85))
             visible &= np.abs(elevation + 0.25 * eye[2]) < rng.uniform(0.42, 0.6)
+        elif capture == "sweep":
+            visible &= np.cos(azimuth - rng.uniform(0, 2 * math.pi)) > math.cos(rng.uniform(0.8, math.pi))
+            visible &= (elevation > -rng.uniform(0.7, 1.3)) & (elevation < upward + rng.normal(0, 0.1))
+            visible &= distance < farthest
         elif capture == "lidar":
             visible &= (elevation / math.radians(rng.uniform(1, 2.5)) % 1 < 0.4) & (np.abs(elevation) < 0.7)
         first = np.flatnonzero(visible & two_sided & ~seen)

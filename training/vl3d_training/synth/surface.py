@@ -5,12 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
 DENSITY = 1300  # Points on a square metre.
 
 Vector = Sequence[float] | np.ndarray
+Option = TypeVar("Option")
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +71,9 @@ class Workshop:
 
     def count(self, low: int, high: int) -> int:
         return int(self.rng.integers(low, high + 1))
+
+    def pick(self, *options: Option) -> Option:
+        return options[self.rng.integers(len(options))]
 
     def finish(self) -> Surface:
         return Surface.join(self.parts)

@@ -1,4 +1,4 @@
-"""Less usual forms of the known kinds, for lived-in rooms. They show the second look how the first stage errs."""
+"""Less usual forms of the known kinds, for lived-in rooms."""
 
 from __future__ import annotations
 
@@ -9,9 +9,10 @@ from functools import partial
 import numpy as np
 
 from vl3d_training.synth.materials import paint
+from vl3d_training.synth.shapes import assembled
 from vl3d_training.synth.shapes.belongings import clothes, oddment
-from vl3d_training.synth.shapes.parts import carcass, heap, legs, star_base
-from vl3d_training.synth.surface import Workshop
+from vl3d_training.synth.shapes.parts import border, carcass, heap, legs, star_base
+from vl3d_training.synth.surface import Workshop, ripple
 
 QUARTER = math.pi / 2
 
@@ -118,22 +119,9 @@ def bookcase(w: Workshop, fullness: float) -> None:
                 _spines(w, x, x + (bay - 0.1) * w.uniform(0.5, 1), z + 0.03, 0.28)
 
 
-def row_of_books(w: Workshop) -> None:
+def row_of_books(w: Workshop, shortest: float = 0.15, longest: float = 0.7) -> None:
     w.name = "books"
-    _spines(w, 0, w.uniform(0.15, 0.7), 0, w.uniform(0.2, 0.29))
-
-
-def papers(w: Workshop) -> None:
-    w.name = "papers"
-    for sheet in range(w.count(1, 5)):
-        w.block((0, 0, 0), (0.3, 0.21, w.uniform(0.004, 0.03)), paint(w.rng, "white"))
-        w.parts[-1] = w.parts[-1].moved((*w.rng.normal(0, 0.06, 2), 0.012 * sheet), w.rng.normal(0, 0.5))
-
-
-def telephone(w: Workshop) -> None:
-    w.name, colour = "telephone", paint(w.rng, "device")
-    w.block((0, 0, 0.04), (w.uniform(0.18, 0.28), 0.2, 0.05), colour, 0.02, -w.uniform(0.2, 0.7))
-    w.block((-0.09, 0, 0.08), (0.06, 0.22, 0.05), colour, 0.025, -0.4)
+    _spines(w, 0, w.uniform(shortest, longest), 0, w.uniform(0.2, 0.29))
 
 
 def fronted_cabinet(w: Workshop) -> None:
@@ -263,34 +251,83 @@ def poster(w: Workshop) -> None:
     w.pattern(w.uniform(0.1, 0.3), w.uniform(0.1, 0.5))
 
 
-def computer_tower(w: Workshop) -> None:
-    w.name = "computer"
-    w.block((0, 0, 0), w.rng.uniform((0.12, 0.35, 0.33), (0.23, 0.5, 0.5)), paint(w.rng, "device"), 0.01)
+def flush_valve_toilet(w: Workshop) -> None:
+    china, lift = paint(w.rng, "ceramic"), 0.12 * w.chance(0.6)
+    bowl = [(0.5, lift), (0.7, 0.22), (1, 0.4), (1, 0.44), (0.65, 0.44), (0.5, 0.28), (0, 0.22)]
+    w.turned((0, 0.12, 0), (0.19, 0.26), bowl, china, 2.3)
+    w.block((0, -0.2, lift), (0.26, 0.24, 0.4 - lift), china, 0.05)
+    w.rod((0, -0.26, 0.4), (0, -0.26, w.uniform(0.6, 0.95)), 0.03, paint(w.rng, "grey"))
 
 
-def copier(w: Workshop) -> None:
-    w.name, colour = "copier", paint(w.rng, "appliance")
-    width, depth, waist = w.rng.uniform((0.55, 0.55, 0.6), (1.1, 0.72, 0.85))
-    carcass(w, (width, depth, waist), colour, 1, 3)
-    w.block((0, -0.15, waist), (width * 0.8, depth / 2, 0.15), paint(w.rng, "device"))
-    w.block((0, 0, waist + 0.15), (width * 0.9, depth * 0.9, w.uniform(0.1, 0.22)), colour, 0.03)
+def boxed_heater(w: Workshop) -> None:
+    size = w.rng.uniform((0.8, 0.08, 0.18), (2.8, 0.32, 0.75))
+    w.block((0, 0, 0), size, paint(w.rng, w.pick("ceramic", "grey")), 0.02)
+    w.block((0, 0, size[2]), (size[0] * 0.9, size[1] * 0.5, 0.005), paint(w.rng, "grey"))
+
+
+def tall_mirror(w: Workshop) -> None:
+    width, height = w.uniform(0.35, 1.8), w.uniform(0.7, 1.3)
+    border(w, width, height, w.uniform(0.02, 0.1), 0.03, paint(w.rng, "frame"))
+    w.sheet((0, 0, 0), width, height, paint(w.rng, "grey"))
+    w.pattern(0.2, 0.6)
+    glass = w.parts.pop()
+    w.parts.append(glass[ripple(w.rng, glass.xyz, 0.8)[:, 0] > w.uniform(-0.5, 1.5)])
+
+
+def box_fan(w: Workshop) -> None:
+    size = (0.52, 0.13, 0.54) if w.chance(0.5) else (0.17, 0.17, w.uniform(0.75, 1.1))
+    w.block((0, 0, 0.02), size, paint(w.rng, "appliance"), 0.05)
+    w.cylinder((0, 0, 0), 0.14, 0.03, paint(w.rng, "appliance"))
+
+
+def hamper(w: Workshop) -> None:
+    w.name, height = "laundry basket", w.uniform(0.45, 0.75)
+    radii = (w.uniform(0.18, 0.27), w.uniform(0.16, 0.2))
+    w.turned((0, 0, 0), radii, [(0.85, 0), (1, height), (0.92, height)], paint(w.rng, "linen"), w.uniform(2, 8))
+    w.blob((0, 0, height * w.uniform(0.4, 0.9)), (1.8 * radii[0], 1.8 * radii[1], 0.22), paint(w.rng, "fabric"))
+    w.crumple(0.03, 0.22)
+    w.pattern(0.25, 0.2)
+
+
+def plain_refrigerator(w: Workshop) -> None:
+    size = w.rng.uniform((0.55, 0.6, 1.4), (0.95, 0.82, 1.9)) if w.chance(0.65) else (0.5, 0.52, w.uniform(0.5, 0.88))
+    w.block((0, 0, 0.03), size, paint(w.rng, "appliance"), w.uniform(0.015, 0.06))
+    w.block((0, size[1] / 2, size[2] * w.uniform(0.35, 0.7)), (size[0], 0.01, 0.03), paint(w.rng, "grey"))
 
 
 VARIANTS: dict[str, tuple[Callable[[Workshop], None], ...]] = {
     "tv": (partial(tube_screen, widths=(0.45, 0.95)),),
     "monitor": (monitor_on_arm,),
-    "coffee table": (block_table, partial(open_table, least=(0.6, 0.45, 0.35), most=(1.3, 0.75, 0.52))),
-    "table": (covered_table, long_table, partial(open_table, least=(0.6, 0.35, 0.5), most=(1.8, 0.7, 0.95))),
-    "table/side": (partial(open_table, least=(0.35, 0.35, 0.4), most=(0.7, 0.7, 0.7)),),
+    "coffee table": (
+        block_table,
+        partial(assembled.table, least=(0.5, 0.45, 0.3), most=(1.4, 1.0, 0.52)),
+        partial(open_table, least=(0.6, 0.45, 0.35), most=(1.3, 0.75, 0.52)),
+    ),
+    "table": (
+        covered_table,
+        partial(assembled.table, least=(0.7, 0.6, 0.68), most=(2.2, 1.25, 0.79)),
+        partial(assembled.table, least=(1.5, 0.6, 0.7), most=(4.8, 1.6, 0.78)),
+        long_table,
+        partial(open_table, least=(0.6, 0.35, 0.5), most=(1.8, 0.7, 0.95)),
+    ),
+    "table/side": (
+        partial(assembled.table, least=(0.35, 0.35, 0.4), most=(0.7, 0.7, 0.72)),
+        partial(open_table, least=(0.35, 0.35, 0.4), most=(0.7, 0.7, 0.7)),
+    ),
     "nightstand": (partial(open_table, least=(0.35, 0.3, 0.45), most=(0.6, 0.5, 0.7)),),
-    "desk": (corner_desk, corner_desk, desk_with_hutch),
+    "desk": (corner_desk, assembled.desk_with_drawers, assembled.desk_with_drawers, desk_with_hutch),
     "shelf": (cubby_shelf, partial(bookcase, fullness=0.9), partial(bookcase, fullness=0.0)),
     "cabinet": (fronted_cabinet, plain_cabinet, pedestal),
     "trash can": (lidded_bin, lined_bin),
-    "chair": (shell_chair,),
-    "armchair": (partial(framed_seat, widths=(0.52, 0.75)),),
-    "sofa": (partial(framed_seat, widths=(1.15, 2.0)),),
-    "bed": (unmade_bed,),
+    "chair": (shell_chair, *[partial(assembled.chair, swivels=False)] * 4),
+    "office chair": (partial(assembled.chair, swivels=True),) * 5,
+    "armchair": (
+        partial(framed_seat, widths=(0.52, 0.75)),
+        partial(assembled.plump_seat, widths=(0.7, 1.1)),
+        assembled.tub_chair,
+    ),
+    "sofa": (partial(framed_seat, widths=(1.15, 2.0)), *[partial(assembled.plump_seat, widths=(1.35, 2.7))] * 2),
+    "bed": (unmade_bed, unmade_bed, assembled.made_bed, assembled.made_bed, assembled.loft_bed),
     "book": (row_of_books,),
     "backpack": (partial(slumped, straps=True),),
     "bag": (partial(slumped, straps=False),),
@@ -301,6 +338,11 @@ VARIANTS: dict[str, tuple[Callable[[Workshop], None], ...]] = {
     "plant/top": (partial(bushy_plant, heights=(0.25, 0.7)),),
     "towel": (towel_on_rail,),
     "picture": (poster,),
-    "object": (computer_tower, partial(oddment, largest=1.2), copier),
-    "object/top": (papers, telephone),
+    "object": (partial(oddment, largest=1.2),),
+    "toilet": (flush_valve_toilet,),
+    "radiator": (boxed_heater,),
+    "mirror": (tall_mirror,),
+    "fan": (box_fan,),
+    "basket": (hamper,),
+    "refrigerator": (plain_refrigerator,),
 }
