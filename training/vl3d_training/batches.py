@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -17,6 +17,7 @@ from vl3d_training.augment import augment
 from vl3d_training.datasets.store import RoomStore
 from vl3d_training.recipe import Stage
 from vl3d_training.room import Room
+from vl3d_training.synth.stream import RoomStream
 
 TEXT_FIELDS = {"grounder": "references", "answerer": "questions"}
 
@@ -57,9 +58,14 @@ class Batches(torch.utils.data.Dataset):
     """An item is a room, or with stored text, a room and `stage.texts` of its sentences or questions."""
 
     def __init__(
-        self, store: RoomStore, stage: Stage, collate: Callable[[list[Room], random.Random], object], seed: int
+        self,
+        store: RoomStore,
+        stage: Stage,
+        collate: Callable[[list[Room], random.Random], object],
+        seed: int,
+        stream: RoomStream | None = None,
     ) -> None:
-        self.store, self.stage, self.collate, self.seed = store, stage, collate, seed
+        self.store, self.stage, self.collate, self.seed, self.stream = store, stage, collate, seed, stream
         self.field = TEXT_FIELDS.get(stage.task) if stage.text == "stored" else None
         self.items = [(room, 0) for room in range(len(store))]
         if self.field:
@@ -69,14 +75,18 @@ class Batches(torch.utils.data.Dataset):
                 raise InputError(f"the rooms in {store.paths[0].parent} have no stored {self.field}")
 
     def __getitem__(self, number: int) -> object:
-        rng, rooms = np.random.default_rng([self.seed, number]), []
+        stage, rng = self.stage, np.random.default_rng([self.seed, number])
+        rooms = self.stream.batch(number, stage.rooms, rng) if self.stream else self._stored(number)
+        varied = [augment(room, stage.augmentation, stage.points, rng) for room in rooms]
+        return self.collate(varied, random.Random(int(rng.integers(2**62))))
+
+    def _stored(self, number: int) -> Iterator[Room]:
         for item in items_of_batch(number, self.stage.rooms, len(self.items), self.seed):
             index, first = self.items[item]
             room, texts = self.store[index], {"references": (), "questions": ()}
             if self.field:
                 texts[self.field] = getattr(room, self.field)[first : first + self.stage.texts]
-            rooms.append(augment(replace(room, **texts), self.stage.augmentation, self.stage.points, rng))  # type: ignore[arg-type]
-        return self.collate(rooms, random.Random(int(rng.integers(2**62))))
+            yield replace(room, **texts)  # type: ignore[arg-type]
 
 
 def items_of_batch(number: int, size: int, count: int, seed: int) -> list[int]:

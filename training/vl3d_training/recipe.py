@@ -82,8 +82,10 @@ class Stage:
     texts: int = 1
     points: int = 40_000
     """How many of a room's points the loader hands on."""
-    views: int | None = None
-    """Train only the detector's second look, on this many distorted views of each room. They are kept on disk."""
+    fresh_rooms: int = 0
+    """Rooms of each batch that are generated for it, with seeds that go on from the one generated set of `train`."""
+    distorted_share: float = 0.0
+    """The share of a detector's rooms that are bent, holed and recoloured."""
     accumulate: int = 1
     optimiser: Optimiser = field(default_factory=Optimiser)
     augmentation: Augmentation | None = field(default_factory=Augmentation)
@@ -98,10 +100,15 @@ class Stage:
             raise InputError("steps or epochs must be set, and not both")
         length = "epochs" if self.steps is None else "steps"
         require_positive(self, length, "rooms", "texts", "points", "accumulate", "validate_every", "save_every")
-        if self.views is not None and (self.views < 1 or self.task != "detector" or self.init is None):
-            raise InputError("views must be above zero, in a detector's stage whose init is a trained first stage")
+        if self.fresh_rooms and not (0 < self.fresh_rooms <= self.rooms and self.steps and self.generated_set):
+            raise InputError("fresh_rooms must be at most rooms, in a stage of some steps on one generated set")
         if self.task in ("grounder", "answerer") and self.detector is None:
             raise InputError(f"detector must name the checkpoint whose objects the {self.task} reads")
+
+    @property
+    def generated_set(self) -> str | None:
+        """The name of the generated set, if it trains on that alone."""
+        return self.train[0][1:] if len(self.train) == 1 and self.train[0].startswith("@") else None
 
 
 @dataclass(frozen=True)
@@ -126,6 +133,8 @@ class Recipe:
     workers: int | None = None
     """Loader processes. The default is one fewer than the cores on a GPU, and none on a CPU."""
     half_checkpoints: bool = False
+    compiled: bool = False
+    """Whether a detector's large layers go through torch.compile on a GPU."""
 
     def __post_init__(self) -> None:
         earlier: list[str] = []

@@ -14,12 +14,12 @@ from vl3d_ros.schema import from_dict
 from vl3d_training.datasets.store import RoomStore
 from vl3d_training.kinds import KINDS, UNKNOWN
 from vl3d_training.recipe import Recipe, Stage, merged
+from vl3d_training.synth.shapes.equipment import EQUIPMENT
 from vl3d_training.tasks.answering import Answering
 from vl3d_training.tasks.detecting import Detecting
 from vl3d_training.tasks.grounding import Grounding
 from vl3d_training.tasks.naming import Naming
 from vl3d_training.tasks.pointing import Pointing
-from vl3d_training.tasks.second_look import SecondLooking
 from vl3d_training.tasks.segmenting import Segmenting
 
 TASKS: dict[str, Any] = {
@@ -62,7 +62,6 @@ def _choose(name: str, stage: Stage, inherited: str | None) -> tuple[str, Any, d
     if (architecture := stage.architecture or inherited or own[0]) not in own:
         raise InputError(f"stages.{name}.architecture must be one of {', '.join(own)}, not {architecture!r}")
     task_type = Segmenting if architecture == "mask3d" else TASKS[stage.task]
-    task_type = SecondLooking if stage.views else task_type
     weights = task_type.WEIGHTS
     if unknown := stage.loss.keys() - weights.keys():
         raise InputError(f"unknown key stages.{name}.loss.{min(unknown)}; the keys there are {', '.join(weights)}")
@@ -87,6 +86,8 @@ def build_task(recipe: Recipe, name: str) -> Assignment:
         return Assignment(Pointing(model, stage.texts), weights, None)
     if stage.task == "names":
         return Assignment(Naming(model), weights, None)
+    if task_type is Detecting:
+        return Assignment(Detecting(model, weights, stage.distorted_share), weights, None)
     if detector is None:
         return Assignment(task_type(model, weights), weights, None)
     extra = (weights,) if stage.task == "answerer" else ()
@@ -108,7 +109,10 @@ def _derived(recipe: Recipe, stage: Stage, init: Checkpoint | None, detector: Ch
         if stage.task != "detector" or "classes" in stage.model:
             return {}
         known = init.config.classes if init else KINDS
-        return {"classes": (*known, *sorted(RoomStore(recipe.folders(stage.train)).kinds() - {*known}))}
+        kinds = RoomStore(recipe.folders(stage.train)).kinds()
+        if stage.generated_set and recipe.generated[stage.generated_set].lived_in:
+            kinds |= EQUIPMENT.keys()  # The first few rooms lack the rare ones.
+        return {"classes": (*known, *sorted(kinds - {*known}))}
     derived: dict[str, object] = {}
     if stage.task == "answerer" and (init is None or init.config.detector_features):
         derived["detector_width"] = detector.config.width

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import torch
 from accelerate import Accelerator
+from threadpoolctl import threadpool_limits
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 from torch.utils.tensorboard import SummaryWriter
@@ -26,9 +27,12 @@ from vl3d_training.optimisers import build_optimiser, learning_rate
 from vl3d_training.recipe import Recipe, Stage
 from vl3d_training.resume import load_state, save_state
 from vl3d_training.stages import build_task
-from vl3d_training.tasks.second_look import Views
+from vl3d_training.synth.stream import RoomStream
+from vl3d_training.synth.writing import open_library
+from vl3d_training.tasks.detecting import Detecting
 
 LOG_EVERY = 50
+MOST_WORKERS = 15
 _FREE_TO_CHANGE = ("save_every", "validate_every")
 
 
@@ -41,11 +45,14 @@ class Trainer:
         self.assignment = build_task(recipe, name)
         task, stage = self.assignment.task.to(accelerator.device), self.stage
         self.batches = self._batches(stage.train, stage)
-        self.validation = self._batches(stage.validate, replace(stage, augmentation=None)) if stage.validate else None
+        plain = replace(stage, augmentation=None, fresh_rooms=0)
+        self.validation = self._batches(stage.validate, plain) if stage.validate else None
         self.batches_per_step = stage.accumulate * accelerator.num_processes
         items = (stage.epochs or 0) * len(self.batches.items)
         self.steps = stage.steps or math.ceil(items / (stage.rooms * self.batches_per_step))
 
+        if recipe.compiled and accelerator.device.type == "cuda" and isinstance(task, Detecting):
+            task.compile_layers()
         optimiser = build_optimiser(task.model, stage.optimiser)
         self._set_training()
         settings = {key: value for key, value in asdict(stage).items() if key not in _FREE_TO_CHANGE}
@@ -56,12 +63,12 @@ class Trainer:
         if accelerator.scaler and self.state.scaler:
             accelerator.scaler.load_state_dict(self.state.scaler)
 
-    def _batches(self, sources: tuple[str, ...], stage: Stage) -> Batches | Views:
-        store, task = RoomStore(self.recipe.folders(sources)), self.assignment.task
-        if not stage.views:
-            return Batches(store, stage, task.collate, self.recipe.seed)
-        with self.accelerator.main_process_first():
-            return Views(store, stage, task.model, self.folder / "views", self.recipe.seed)
+    def _batches(self, sources: tuple[str, ...], stage: Stage) -> Batches:
+        recipe, folders, stream = self.recipe, self.recipe.folders(sources), None
+        if stage.fresh_rooms and stage.generated_set:
+            first = recipe.generated[stage.generated_set]
+            stream = RoomStream(folders[0], first, open_library(recipe.shapes), stage.fresh_rooms)
+        return Batches(RoomStore(folders), stage, self.assignment.task.collate, recipe.seed, stream)
 
     def _set_training(self) -> None:
         """What is frozen also keeps its batch statistics."""
@@ -124,18 +131,25 @@ class Trainer:
         total = torch.stack([self.assignment.weights[name] * value for name, value in losses.items()]).sum()
         return {"loss": total, **measures, **losses}
 
-    def _load(self, batches: Batches | Views, numbers: range) -> Iterator[object]:
+    def _load(self, batches: Batches, numbers: range) -> Iterator[object]:
         """This process's share of the batches with those numbers."""
         accelerator, workers = self.accelerator, self.recipe.workers
         if workers is None:
-            workers = 0 if accelerator.device.type == "cpu" else min((os.cpu_count() or 1) - 1, 14)
+            workers = 0 if accelerator.device.type == "cpu" else min((os.cpu_count() or 1) - 1, MOST_WORKERS)
         own = numbers[accelerator.process_index :: accelerator.num_processes]
         # Its own generator keeps the loader from drawing on the model's random numbers.
-        loader = DataLoader(batches, None, sampler=own, num_workers=min(workers, len(own)), generator=torch.Generator())
+        loader = DataLoader(
+            batches,
+            None,
+            sampler=own,
+            num_workers=min(workers, len(own)),
+            generator=torch.Generator(),
+            worker_init_fn=_on_one_thread,
+        )
         yield from loader
 
     @torch.no_grad()
-    def _validate(self, validation: Batches | Views) -> None:
+    def _validate(self, validation: Batches) -> None:
         task, processes = self.assignment.task.eval(), self.accelerator.num_processes
         count = min(self.stage.validation_batches, math.ceil(len(validation.items) / (self.stage.rooms * processes)))
         torch.manual_seed(self.recipe.seed)
@@ -173,3 +187,7 @@ class Trainer:
                 source.digest if source and self.stage.task == "answerer" and model.config.detector_features else None
             )
             checkpoint.save(model, self.folder / name, detector, self.recipe.half_checkpoints)
+
+
+def _on_one_thread(worker: int) -> None:
+    threadpool_limits(1)

@@ -43,17 +43,17 @@ class OwlVit:
 
     def __init__(self, device: torch.device, exports: Exports | None = None) -> None:
         network = Network(_owl_vit, device, exports)
-        self._regions, self._text = network.entry(owl_vit_regions), network.entry(owl_vit_text)
+        self._regions, self._text = network.entry(owl_vit_regions, graphed=True), network.entry(owl_vit_text)
         self._device, self._tokenizer = device, Tokenizer.of(OWL_VIT)
 
     def propose(self, image: np.ndarray) -> Regions:
-        corners, embeddings = self._regions(_pixels(image, OWL_VIT_SIDE, CLIP_MEAN, CLIP_STD).to(self._device))
+        corners, embeddings = self._regions(_pixels(image, OWL_VIT_SIDE, CLIP_MEAN, CLIP_STD, self._device))
         height, width = image.shape[:2]
         return Regions(corners.cpu().numpy() * (width, height, width, height), embeddings.cpu().numpy())
 
     def embed_text(self, phrase: str) -> np.ndarray:
         ids = self._tokenizer.encode(PROMPT.format(phrase), OWL_VIT_TOKENS, special=True).ids
-        return self._text(torch.tensor([ids], device=self._device)).cpu().numpy()
+        return self._text(torch.tensor([ids])).cpu().numpy()
 
 
 def _owl_vit() -> HubModel:
@@ -87,12 +87,12 @@ class Siglip:
 
     def __init__(self, device: torch.device, exports: Exports | None = None) -> None:
         network = Network(_siglip_without_words, device, exports)
-        self._crop, self._text = network.entry(siglip_crop), network.entry(siglip_text)
+        self._crop, self._text = network.entry(siglip_crop, graphed=True), network.entry(siglip_text, graphed=True)
         self._device, self._tokenizer, self._weights = device, Tokenizer.of(SIGLIP), weights_file(SIGLIP)
 
     def embed_crop(self, crop: np.ndarray) -> np.ndarray:
         """Scaled so that the product with a text's embedding is a logit for a softmax over texts."""
-        return self._crop(_pixels(crop, CROP_SIDE, SIGLIP_MEAN, SIGLIP_STD).to(self._device)).cpu().numpy()
+        return self._crop(_pixels(crop, CROP_SIDE, SIGLIP_MEAN, SIGLIP_STD, self._device)).cpu().numpy()
 
     def embed_text(self, phrase: str) -> np.ndarray:
         ids = self._tokenizer.encode(PROMPT.format(phrase), SIGLIP_TOKENS, special=True).ids
@@ -101,7 +101,7 @@ class Siglip:
         with safe_open(self._weights, "pt") as weights:
             table = weights.get_slice(SIGLIP_WORDS)
             words = torch.stack([table[token] for token in ids])
-        return self._text(words[None].to(self._device)).cpu().numpy()
+        return self._text(words[None]).cpu().numpy()
 
 
 def _siglip_without_words() -> HubModel:
@@ -122,8 +122,10 @@ def siglip_text(model: HubModel, words: Tensor) -> Tensor:
     return functional.normalize(text.head(text.final_layer_norm(hidden[0, -1])).float(), dim=-1)
 
 
-def _pixels(image: np.ndarray, side: int, mean: Sequence[float], std: Sequence[float]) -> Tensor:
+def _pixels(image: np.ndarray, side: int, mean: Sequence[float], std: Sequence[float], device: torch.device) -> Tensor:
     """(1, 3, side, side)."""
     resized = np.array(Image.fromarray(image).resize((side, side), Image.Resampling.BICUBIC))
-    channels = torch.from_numpy(resized).permute(2, 0, 1).contiguous()[None]
-    return (channels / 255 - torch.tensor(mean)[:, None, None]) / torch.tensor(std)[:, None, None]
+    channels = torch.from_numpy(resized).to(device).permute(2, 0, 1).contiguous()[None]
+    return (channels / 255 - torch.tensor(mean, device=device)[:, None, None]) / torch.tensor(std, device=device)[
+        :, None, None
+    ]

@@ -9,7 +9,7 @@ from typing import Concatenate, Generic, ParamSpec, Protocol, TypeVar
 import torch
 
 from vl3d_ros.models.device import quick_dtype
-from vl3d_ros.models.graphs import Graphed
+from vl3d_ros.models.graphs import Graphed, map_tensors
 from vl3d_ros.models.inference import Model, for_inference, inference, is_small, one_thread
 
 Arguments = ParamSpec("Arguments")
@@ -37,7 +37,10 @@ class Network(Generic[Model]):
     def entry(
         self, entry: Callable[Concatenate[Model, Arguments], Result], graphed: bool = False
     ) -> Callable[Arguments, Result]:
-        """`entry` takes the model and tensors, or dataclasses of them. On a GPU, a `graphed` one is a CUDA graph."""
+        """`entry` takes the model and tensors on any device, or dataclasses of them. Its results stay on the model's.
+
+        On a GPU, a `graphed` one is a CUDA graph.
+        """
         return self._exports(self, entry) if self._exports else self.in_torch(entry, graphed)
 
     def in_torch(self, entry: Callable[..., Result], graphed: bool = False) -> Callable[..., Result]:
@@ -47,6 +50,8 @@ class Network(Generic[Model]):
 
         def run(*arguments: object) -> Result:
             with inference(self.device, self._dtype), one_thread(is_light):
+                if self.device.type != "cpu":
+                    arguments = map_tensors(lambda tensor: tensor.to(self.device, non_blocking=True), arguments)
                 return call(*arguments)
 
         return run

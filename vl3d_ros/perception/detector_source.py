@@ -21,7 +21,7 @@ from vl3d_ros.perception.tiles import LARGEST_ROOM, Tiles, detect_in_tiles
 
 Detector = ThreeDETR | Mask3D
 
-FEWEST_TO_TURN = 24  # Points.
+FEWEST_TO_TURN, SMALLEST_TO_TURN = 24, 0.3  # Points, and metres.
 FITTED_POINTS, SAMPLE_GAP = 256, 0.03  # So many points fall short of an object's sides by about this, in metres.
 # A box leaves the walls' direction only if its points fit this share better, and by more than this angle.
 LEAST_GAIN, LEAST_TURN = 0.1, math.radians(7)
@@ -53,19 +53,19 @@ class DetectorSource(Source[DetectorPass]):
 
     def observe(self, result: DetectorPass, /) -> Report:
         found = result.detection.objects
-        kept = found.scores[0] > 0
         columns = found.boxes, found.scores, found.classes, found.colours, found.features
-        rows, scores, chances, colours, features = (column[0, kept].float().cpu().numpy() for column in columns)
-        padded = np.empty((len(rows), 0, 3)) if found.points is None else found.points[0, kept].cpu().numpy()
+        kept = found.scores[0].cpu().numpy() > 0
+        rows, scores, chances, colours, features = (column[0].float().cpu().numpy()[kept] for column in columns)
+        padded = np.empty((len(rows), 0, 3)) if found.points is None else found.points[0].cpu().numpy()[kept]
         frame, observations = result.frame, []
-        for index, row in enumerate(rows.astype(float)):
-            own = padded[index, ~np.isnan(padded[index, :, 0])]
-            fitted = Box.of(row[:3], row[3:])
-            if scores[index] > FAINT_SCORE:
-                fitted = turned_to_fit(fitted, own)
-            box = frame.to_caller(np.array([(*fitted.center, *fitted.size)]))[0]
-            box = replace(box, yaw=box.yaw + fitted.yaw)
-            points = own @ frame.rotation / frame.scale + frame.anchor if len(own) else None
+        counts = (~np.isnan(padded[..., 0])).sum(1).tolist()
+        fitted = [Box.of(row[:3], row[3:]) for row in rows.tolist()]
+        for index in np.flatnonzero(scores > FAINT_SCORE):
+            fitted[index] = turned_to_fit(fitted[index], padded[index, : counts[index]])
+        rotation, anchor = frame.rotation / frame.scale, frame.anchor
+        for index, box in enumerate(frame.to_caller(np.reshape([(*box.center, *box.size) for box in fitted], (-1, 6)))):
+            box = replace(box, yaw=box.yaw + fitted[index].yaw)
+            points = padded[index, : counts[index]] @ rotation + anchor if counts[index] else None
             names = dict(zip(self.model.config.classes, chances[index].tolist(), strict=True))
             red, green, blue, is_known = colours[index].tolist()
             colour = (255 * red, 255 * green, 255 * blue) if is_known > 0.5 else None
@@ -78,7 +78,7 @@ class DetectorSource(Source[DetectorPass]):
 
 def turned_to_fit(box: Box, own: np.ndarray) -> Box:
     """The network's box, which lies along the walls, unless the object's (N, 3) points clearly do not."""
-    if len(own) < FEWEST_TO_TURN:
+    if len(own) < FEWEST_TO_TURN or max(box.size[:2]) < SMALLEST_TO_TURN:
         return box
     fitted = fit_box(own[:FITTED_POINTS], least_gain=LEAST_GAIN)
     if abs(fitted.yaw) < LEAST_TURN:

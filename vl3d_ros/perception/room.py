@@ -12,7 +12,7 @@ from torch import Tensor
 from vl3d_ros.errors import InputError
 from vl3d_ros.geometry.axes import Up
 from vl3d_ros.geometry.cloud import Cloud
-from vl3d_ros.geometry.room_frame import RoomFrame, even_sample, floor_height, floor_plan
+from vl3d_ros.geometry.room_frame import RoomFrame, even_sample, floor_extent, floor_height, floor_plan
 from vl3d_ros.geometry.sampling import REACH, Points, one_per_voxel
 from vl3d_ros.mapping.floor_plan import FloorPlan, split_floor
 from vl3d_ros.models.graphs import Graphed
@@ -28,13 +28,15 @@ SMALLEST_BUCKET = 1 << 15
 class SurveyedCloud:
     """The caller's `cloud`, and its `points` in the room's `frame`, where its floor plan has these two `sides`.
 
-    `notes` say what was assumed. Unless it `is_room`, the point detector's objects are not trusted.
+    `extent` (1, 2, 2), on the host, is that plan's corners. `notes` say what was assumed. Unless it `is_room`,
+    the point detector's objects are not trusted.
     """
 
     cloud: Cloud
     frame: RoomFrame
     points: Points = field(repr=False)
     sides: tuple[float, float]
+    extent: Tensor = field(repr=False)
     notes: tuple[str, ...] = ()
     is_room: bool = True
     memo: Memo = field(default_factory=Memo, init=False, repr=False)
@@ -69,13 +71,15 @@ class Surveyor:
             frame = replace(frame, tilt=previous.frame.tilt)
         middle, xyz, colour = self._upload(cloud, frame.scale)
         sample = self._sample(bucketed(_turned(xyz, frame.upright)[None])[0])
-        floor = floor_height(sample[:, 2])
-        yaw, width, depth = self._plan(sample, floor).tolist()
+        on_host = sample.cpu()
+        floor = floor_height(on_host[:, 2])
+        yaw, width, depth = self._plan(sample, floor.to(self.device)).tolist()
         x, y, z = (frame.upright @ middle).tolist()
         frame = replace(frame, origin=(x, y, z + float(floor) / frame.scale), yaw=0.0 if aligned else yaw)
         frame = frame.steadied(previous.frame) if previous else frame
         points = Points((_turned(xyz, frame.rotation) + xyz.new_tensor(frame.to_room(middle)))[None], colour[None])
-        return SurveyedCloud(cloud, frame, points, (width, depth), found.notes, found.is_room)
+        extent = floor_extent(torch.from_numpy(frame.to_room(on_host.numpy() @ frame.upright + middle)).float()[None])
+        return SurveyedCloud(cloud, frame, points, (width, depth), extent, found.notes, found.is_room)
 
     def _upload(self, cloud: Cloud, scale: float) -> tuple[np.ndarray, Tensor, Tensor]:
         """The cloud's middle; its points about that in metres, which float32 can hold anywhere; and their colours."""

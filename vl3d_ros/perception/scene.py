@@ -115,7 +115,7 @@ class Scene:
     def tensors(self) -> MapTensors:
         features = self.detected.detection.objects.features
         trusted = (item for item in self.map.distinct if self.surveyed.is_room or item.is_users_own)
-        return MapTensors.of(trusted, self.frame, features.shape[-1], features.device)
+        return MapTensors.of(trusted, self.frame, features.shape[-1])
 
     def points(self, candidate: Candidate) -> Cloud:
         """The object's points from the depth images, if the camera gave its box. Otherwise the cloud's in its box."""

@@ -14,14 +14,13 @@ from vl3d_ros.language.intents import Asked
 from vl3d_ros.models.compressor_qa.config import AnswererConfig
 from vl3d_ros.models.compressor_qa.three_ur_llm import QuestionReader, SceneFeatures, ThreeURLLM
 from vl3d_ros.models.entries import answerer_labels, answerer_prefix
-from vl3d_ros.models.graphs import map_tensors
 from vl3d_ros.models.network import Network
 from vl3d_ros.models.objects import Labelled
 from vl3d_ros.models.reader.geometry import NEVER
 from vl3d_ros.models.text import MOST_PHRASES, Request, Tokens
 from vl3d_ros.perception.scene import Scene
 from vl3d_ros.reasoning.inputs import LabelEmbedder, foremost_rows, labelled
-from vl3d_ros.reasoning.reading import Reading, SceneReader, extent_of
+from vl3d_ros.reasoning.reading import Reading, SceneReader
 from vl3d_ros.reasoning.replies import Replier, Reply, refusal
 from vl3d_ros.requests import Turn, Viewer
 from vl3d_ros.results import Answer, Candidate
@@ -85,21 +84,21 @@ class ThreeURLLMAnswerer:
 
     def _compressed(self, scene: Scene, request: Request, match: Tensor) -> tuple[Tensor, Tokens, np.ndarray]:
         """The language model's prefix and question, and each object's logit of being evidence."""
-        config, view, device = self.config, scene.tensors, self.network.device
+        config, view = self.config, scene.tensors
         features = SceneFeatures.of(scene.detected.detection, config)
         rows = foremost_rows(view, match, MOST_OBJECTS if config.with_reader else len(match))
         if config.distinct:
-            features = replace(features, objects=view.features[:, rows], extent=extent_of(scene))
+            features = replace(features, objects=view.features[:, rows], extent=scene.surveyed.extent)
             objects = labelled(view, self._embed_labels(view.labels), match, rows)
         else:
             raw, labels = scene.detected.detection.queries, self._embed_labels(self._classes)
             unmatched = raw.scores.new_zeros(*raw.scores.shape, MOST_PHRASES)
             objects = Labelled(raw.boxes, raw.scores, raw.colours, raw.classes, labels, unmatched)
-        said = map_tensors(lambda tensor: tensor.to(device), self._questions([request]))
+        said = self._questions([request])
         prefix, evidence = self._compress(features, objects, said)
         logits = np.full(len(match), NEVER)
         if config.distinct:
-            logits[rows.cpu().numpy()] = evidence[0].cpu().numpy()
+            logits[rows.numpy()] = evidence[0].cpu().numpy()
         return prefix, said.tokens, logits[: len(view.objects)]
 
 

@@ -10,7 +10,6 @@ import torch
 from scipy.special import log_softmax, logit, softmax
 from torch import Tensor
 
-from vl3d_ros.geometry.sampling import Points
 from vl3d_ros.models.entries import liba_labels, liba_pyramid, liba_rank
 from vl3d_ros.models.graphs import Graphed, map_tensors
 from vl3d_ros.models.liba.config import LibaConfig
@@ -62,16 +61,15 @@ class LibaGrounder:
 
     def rank(self, scene: Scene, request: Request, match: Tensor) -> Ranking:
         """LIBA's own scores. Its boxes are in the room's frame, and its slots are rows of the map."""
-        view, device = scene.tensors, self.network.device
+        view = scene.tensors
         rows = foremost_rows(view, match, MOST_QUERIES if self.config.with_reader else len(match))
         objects = labelled(view, self._embed_labels(view.labels), match, rows)
-        sentences = map_tensors(lambda tensor: tensor.to(device), self._sentences([request]))
-        return Ranking.of(self._rank(self._pyramid(scene), objects, sentences), rows.cpu().numpy())
+        return Ranking.of(self._rank(self._pyramid(scene), objects, self._sentences([request])), rows.numpy())
 
     @torch.inference_mode()
     def _pyramid(self, scene: Scene) -> Pyramid:
-        points = Points(bucketed(scene.surveyed.points.xyz), bucketed(scene.surveyed.points.colour))
-        return scene.surveyed.memo(self, lambda: self._backbone(*self._sample(points)))
+        points = scene.surveyed.points
+        return scene.surveyed.memo(self, lambda: self._backbone(*self._sample(map_tensors(bucketed, points))))
 
     def _decide_alone(self, scene: Scene, reading: Reading, ranking: Ranking) -> tuple[Status, list[Candidate], int]:
         """The paper's form ranks by itself. A dataset has no absent targets, so the reader says if one is there."""

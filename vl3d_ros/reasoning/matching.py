@@ -35,11 +35,11 @@ class Matches:
 
 def match_phrases(scene: Scene, phrases: Sequence[NounPhrase], models: SharedModels, looks: Looks | None) -> Matches:
     view = scene.tensors
-    meant = models.chances(models.describe([phrase.noun for phrase in phrases]), models.labels_of(scene))
+    meant = models.chances(models.describe([phrase.noun for phrase in phrases]), models.labels_of(scene)).cpu()
     # "Thing" and "one" name no kind, whatever an object is labelled.
     has_kind = meant.new_tensor([phrase.is_named or phrase.tag is Tag.SURFACE for phrase in phrases])
     by_name = (view.names[0] @ (meant.T * has_kind)).clamp(max=1)
-    chances = by_name.cpu().numpy().copy()
+    chances = by_name.numpy().copy()
     can_be_found = not phrases[0].is_named or not view.objects or bool(meant[0].max() > MATCHED)
     for column, phrase in enumerate(phrases):
         if looks and (seen := _by_looks(scene, phrase, looks)) is not None:
@@ -48,7 +48,7 @@ def match_phrases(scene: Scene, phrases: Sequence[NounPhrase], models: SharedMod
                 seen = seen * _kept_beside_other_names(scene, meant[column])[: len(seen)]
             chances[: len(seen), column] = _combined(scene, phrase, chances[: len(seen), column], seen)
     note = f'"{phrases[0].noun}" is not a known class, and there are no colour photographs to look for it in'
-    return Matches(torch.from_numpy(chances).to(by_name.device), by_name, () if can_be_found else (note,))
+    return Matches(torch.from_numpy(chances), by_name, () if can_be_found else (note,))
 
 
 def _by_looks(scene: Scene, phrase: NounPhrase, looks: Looks) -> np.ndarray | None:
@@ -66,7 +66,7 @@ def _by_looks(scene: Scene, phrase: NounPhrase, looks: Looks) -> np.ndarray | No
 def _kept_beside_other_names(scene: Scene, meant: Tensor) -> np.ndarray:
     """An armchair's photographs fit "sofa" quite well. But its sources know both words, and are sure of the other."""
     surest_other = (scene.tensors.names[0] * (meant <= MATCHED)).amax(-1)
-    return (1 - OTHER_NAME_WEIGHT * surest_other.square()).cpu().numpy()
+    return (1 - OTHER_NAME_WEIGHT * surest_other.square()).numpy()
 
 
 def _combined(scene: Scene, phrase: NounPhrase, by_name: np.ndarray, seen: np.ndarray) -> np.ndarray:

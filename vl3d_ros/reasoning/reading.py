@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from vl3d_ros.geometry.overlap import survivors
-from vl3d_ros.geometry.room_frame import even_sample, floor_extent
 from vl3d_ros.language.intents import Asked
 from vl3d_ros.language.noun_phrases import NounPhrase
 from vl3d_ros.language.words import Tag
@@ -18,6 +18,7 @@ from vl3d_ros.models.liba.ranking import SAME_BOX_IOU
 from vl3d_ros.models.reader.geometry import NEVER, Furniture, Geometry
 from vl3d_ros.models.reader.reader import ReaderOutput
 from vl3d_ros.models.text import Request
+from vl3d_ros.objects.tensors import ROWS_STEP
 from vl3d_ros.perception.scene import SURE_SCORE, Scene
 from vl3d_ros.reasoning.inputs import foremost_rows
 from vl3d_ros.reasoning.interfaces import Looks
@@ -59,7 +60,7 @@ class Reading:
 
 class SceneReader:
     def __init__(self, models: SharedModels, looks: Looks | None) -> None:
-        self.models, self.looks, self.device = models, looks, models.device
+        self.models, self.looks = models, looks
 
     def prepare(self, scene: Scene) -> None:
         """Work out now what the first request about the scene would have to."""
@@ -73,18 +74,19 @@ class SceneReader:
         view, phrases = scene.tensors, request.phrases
         count = len(view.objects)
         matches = match_phrases(scene, phrases, self.models, self.looks)
-        sure_matches = ((matches.chances > MATCHED) & (view.scores[0, :, None] >= SURE_SCORE))[:count].cpu().numpy()
+        sure_matches = ((matches.chances > MATCHED) & (view.scores[0, :, None] >= SURE_SCORE))[:count].numpy()
         # Photographs can give "the striped thing" a kind.
         named = [p.is_named or (p.tag is Tag.GENERIC and bool(sure_matches[:, i].any())) for i, p in enumerate(phrases)]
         rows, geometry = self._geometry(scene, matches.chances)
-        wording = replace(self.models.wording([request], [is_question]), named=torch.tensor([named]))
-        wording = map_tensors(lambda tensor: tensor.to(self.device), wording)
-        output = self.models.read(geometry, wording, matches.chances[rows].T[None, None])
+        wording = self.models.wording([request], [is_question])
+        wording.named[0, : len(named)] = torch.tensor(named)
+        match = functional.pad(matches.chances[rows], (0, wording.named.shape[1] - len(named)))
+        output = self.models.read(geometry, wording, match.T[None, None])
         output = map_tensors(lambda tensor: tensor[0, 0].cpu(), output)
 
         def by_object(values: Tensor, fill: float = 0.0) -> np.ndarray:
             whole = np.full((view.scores.shape[1], *values.shape[1:]), fill)
-            whole[rows.cpu().numpy()] = values.numpy()
+            whole[rows.numpy()] = values.numpy()
             return whole[:count]
 
         asked = Asked(int(output.asked[1:].argmax()) + 1) if is_question else Asked.OBJECT
@@ -92,7 +94,7 @@ class SceneReader:
         if focus_columns:
             eligible = sure_matches[:, focus_columns].max(1)
         else:
-            eligible = view.scores[0, :count].cpu().numpy() >= SURE_SCORE
+            eligible = view.scores[0, :count].numpy() >= SURE_SCORE
         # If no phrase names the object asked about, those that are named are anchors: "what is behind the sofa?".
         in_question = [phrase.head[0] > _question_start(request, output) for phrase in phrases]
         is_anchor = (sure_matches & in_question).any(1) & (asked is Asked.NAME and not focus_columns)
@@ -121,31 +123,29 @@ class SceneReader:
         if len(scene.tensors.objects) <= WHOLE_MAP_UP_TO:
             return self._whole_geometry(scene)
         matched = int((match.amax(-1) > MATCHED).sum())
-        rows = foremost_rows(scene.tensors, match, min(matched + WHOLE_MAP_UP_TO // 2, MOST_READ))
+        rows = foremost_rows(scene.tensors, match, self._rounded(min(matched + WHOLE_MAP_UP_TO // 2, MOST_READ)))
         return rows, self._survey(scene, rows)
 
     def _whole_geometry(self, scene: Scene) -> tuple[Tensor, Geometry]:
-        rows = torch.arange(max(len(scene.tensors.objects), 1), device=self.device)
+        rows = torch.arange(self._rounded(max(len(scene.tensors.objects), 1)))
         return rows, scene.memo(self.models.survey, lambda: self._survey(scene, rows))
+
+    def _rounded(self, rows: int) -> int:
+        return -(-rows // ROWS_STEP) * ROWS_STEP if self.models.is_padded else rows
 
     def _survey(self, scene: Scene, rows: Tensor) -> Geometry:
         view = scene.tensors
-        meanings = view.names[:, rows] @ self.models.labels_of(scene).meanings[:, 0]
+        meanings = view.names[:, rows] @ self.models.labels_of(scene).meanings[:, 0].cpu()
         furniture = Furniture(
-            view.boxes[:, rows], view.scores[:, rows], view.colours[:, rows], meanings, extent_of(scene)
+            view.boxes[:, rows], view.scores[:, rows], view.colours[:, rows], meanings, scene.surveyed.extent
         )
         return self.models.survey(furniture)
-
-
-def extent_of(scene: Scene) -> Tensor:
-    """(1, 2, 2): the corners of the floor plan, in the room's frame."""
-    return scene.surveyed.memo(extent_of, lambda: floor_extent(even_sample(scene.surveyed.points.xyz[0])[None]))
 
 
 def distinct(scene: Scene, rows: np.ndarray) -> np.ndarray:
     """The rows, in their order, without any whose box is a double of an earlier one's."""
     boxes = scene.tensors.boxes[:, torch.from_numpy(rows.copy())]
-    return rows[survivors(boxes, SAME_BOX_IOU)[0].cpu().numpy()]
+    return rows[survivors(boxes, SAME_BOX_IOU)[0].numpy()]
 
 
 def _question_start(request: Request, output: ReaderOutput) -> int:

@@ -18,7 +18,7 @@ from vl3d_ros.models.text import Request
 from vl3d_ros.perception.scene import SURE_SCORE, Scene
 from vl3d_ros.reasoning import measures
 from vl3d_ros.reasoning.interfaces import Looks
-from vl3d_ros.reasoning.reading import Reading, distinct, extent_of
+from vl3d_ros.reasoning.reading import Reading, distinct
 from vl3d_ros.results import AnswerStatus
 
 MATERIALS = {"wood": "wooden", "metal": "metal", "plastic": "plastic", "glass": "glass", "fabric": "fabric"}
@@ -120,7 +120,7 @@ class Replier:
 
     @cached_property
     def _boxes(self) -> np.ndarray:
-        return self.scene.tensors.boxes[0, : len(self.reading.rank)].cpu().numpy()
+        return self.scene.tensors.boxes[0, : len(self.reading.rank)].numpy()
 
     def _about_it(self, text: str, *others: int) -> Reply:
         """An answer about the chosen object. The evidence may go on with other objects that it names."""
@@ -195,7 +195,7 @@ class Replier:
         return Reply(name, ((row, float(self._chances[row])),))
 
     def _place(self) -> tuple[str, tuple[int, ...]]:
-        extent = extent_of(self.scene)[0].cpu().numpy()
+        extent = self.scene.surveyed.extent[0].numpy()
         place, anchor = measures.whereabouts(self._boxes, self._row, self._landmarks, self.reading.labels, extent)
         room = self.scene.room_of(self.scene.tensors.objects[self._row]) if len(self.scene.rooms) > 1 else None
         return (f"{place}, in the {room}" if room else place), () if anchor is None else (anchor,)
@@ -271,7 +271,7 @@ class Replier:
         if self.reading.asked is Asked.DISTANCE:
             return self._about_it(measures.metres(float(measures.gaps(own, other))), anchor)
         viewer = self.reading.request.viewer
-        eye = np.array(viewer.position[:2]) if viewer else extent_of(self.scene)[0].mean(0).cpu().numpy()
+        eye = np.array(viewer.position[:2]) if viewer else self.scene.surveyed.extent[0].mean(0).numpy()
         return self._about_it(measures.side_of(own, other, eye), anchor)
 
     def _from_the_speaker(self) -> Reply:

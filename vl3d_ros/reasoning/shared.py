@@ -20,13 +20,13 @@ _EXPORT_INPUTS = ("weights/*/config.json", "models/**/*.py", "geometry/*.py", "e
 
 class SharedModels:
     def __init__(self, names: Checkpoint, reader: Checkpoint, device: torch.device, exports: Exports | None) -> None:
-        self.device = device
+        self.is_padded = device.type == "cuda"  # So that a few CUDA graphs serve all requests.
         matcher = Network(names.build, device, exports if names.is_starter else None)
         self.describe = NameDescriber(names.config, matcher.entry(embed_names), lambda: device)
-        self.chances = matcher.entry(match_names)
+        self.chances = matcher.entry(match_names, graphed=True)
         network = Network(reader.build, device, exports if reader.is_starter else None)
-        self.wording = WordingReader(reader.config)
-        self.survey, self.read = network.entry(survey_room), network.entry(read_request)
+        self.wording = WordingReader(reader.config, self.is_padded)
+        self.survey, self.read = network.entry(survey_room, graphed=True), network.entry(read_request, graphed=True)
 
     def labels_of(self, scene: Scene) -> Names:
         return scene.memo(self.describe, lambda: self.describe(scene.tensors.labels))

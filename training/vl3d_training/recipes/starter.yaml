@@ -5,13 +5,15 @@ half_checkpoints: true
 
 generated:
   first: {rooms: 8460, seed: 1000000}
+  varied: {rooms: 200, seed: 4000000, lived_in: true}
+  more_varied: {rooms: 200, seed: 5000000, lived_in: true}
   second: {rooms: 3000, seed: 2000000}
   layouts: {rooms: 800, seed: 3000000}
   lived_in: {rooms: 400, seed: 3000000, lived_in: true}
   validation: {rooms: 60, seed: 900000}
 
 stages:
-  detector:
+  first_detector:
     task: detector
     train: ["@first"]
     validate: ["@validation"]
@@ -20,6 +22,24 @@ stages:
     points: 32768
     augmentation: {askew_share: 0.1, stretch: 0.07, colour_gain: 0.25}
     optimiser: {lr: 3.0e-3}
+  # From here on it has more classes, and a second look. Each room is seen about thirty times, and never alike.
+  varied_detector: &varied
+    task: detector
+    init: "@first_detector"
+    model: {second_look: {}}
+    train: ["@varied"]
+    fresh_rooms: 2
+    distorted_share: 0.75
+    steps: 5000
+    rooms: 64
+    points: 32768
+    augmentation: {askew_share: 0.12, stretch: 0.07, colour_gain: 0.25}
+    optimiser: {lr: 2.5e-3, warmup: 100}
+    save_every: 500
+  detector:
+    <<: *varied
+    init: "@varied_detector"
+    train: ["@more_varied"]
 
   # The name matcher and the reader need no detector, and only the boxes of their rooms.
   names:
@@ -118,15 +138,3 @@ stages:
     steps: 2550
     model: {detector_features: false}
     loss: {spelling: 0.3}
-
-  # This leaves the first stage, which the stages above have read, as it is. second_look.yaml runs it alone.
-  second_look:
-    task: detector
-    init: "@detector"
-    model: {second_look: {}}
-    train: ["@lived_in"]
-    views: 2
-    epochs: 4
-    rooms: 8
-    augmentation: {askew_share: 0.1, stretch: 0.12, colour_gain: 0.25}
-    optimiser: {lr: 2.0e-3, warmup: 20, weight_decay: 0.1}

@@ -15,11 +15,13 @@ from vl3d_ros.geometry.sampling import gather
 from vl3d_ros.models.detector.outputs import Objects
 from vl3d_ros.models.detector.three_detr import ThreeDETR
 from vl3d_ros.models.graphs import map_tensors
+from vl3d_ros.models.point_layers import EdgeConv, SetAbstraction
 from vl3d_training.batches import Clouds, box_rows, padded
 from vl3d_training.kinds import UNKNOWN
 from vl3d_training.losses.detection import TrueObjects, dense_loss, second_look_loss, set_loss
 from vl3d_training.losses.matching import mean_over_layers, weighted
 from vl3d_training.room import Room
+from vl3d_training.tasks.distortion import distorted
 
 
 @dataclass(frozen=True)
@@ -46,14 +48,24 @@ class Detecting(nn.Module):
         **{"dense_class": 1.5, "dense_box": 1.0, "dense_quality": 1.0, "second_look": 1.0},
     }
 
-    def __init__(self, model: ThreeDETR, weights: dict[str, float]) -> None:
+    def __init__(self, model: ThreeDETR, weights: dict[str, float], distorted_share: float = 0.0) -> None:
         super().__init__()
-        self.model, self.background = model, weights["background"]
+        self.model, self.background, self.distorted_share = model, weights["background"], distorted_share
         self.collate = DetectionCollator(model.config.classes)
+
+    def compile_layers(self) -> None:
+        """Only those that see thousands of tokens. The rest would take longer to compile than it gains."""
+        model, encoder = self.model, self.model.encoder
+        layers = [module for module in model.modules() if isinstance(module, SetAbstraction | EdgeConv)]
+        for layer in (*layers, *encoder.attentions, *encoder.feed_forwards):
+            layer.compile(dynamic=False)
 
     def forward(self, batch: tuple[Clouds, TrueObjects]) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
         clouds, truth = batch
-        output = self.model(clouds.points())
+        points = clouds.points()
+        if self.training and self.distorted_share:
+            points, truth = distorted(points, truth, self.distorted_share)
+        output = self.model(points)
         seeded = output.dense is not None
         losses = mean_over_layers([set_loss(layer, truth, self.background, seeded) for layer in output.layers])
         if output.dense:

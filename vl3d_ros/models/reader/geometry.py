@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
@@ -87,8 +88,8 @@ def sight(spots: Tensor, headings: Tensor, boxes: Tensor) -> Tensor:
     x, y = (to_nearest + boxes[:, None, :, :2] - spots[:, :, None]).unbind(-1)
     turn = torch.atan2(y, x) - headings[..., None]
     sectors = (SECTOR_SHARPNESS * (turn[..., None] - sector_angles(boxes.device)).cos()).softmax(-1)
-    marks = boxes.new_tensor(RANGES)
-    passed = ((to_nearest.norm(dim=-1, keepdim=True) - marks[:-1]) / marks.diff()).clamp(0, 1)
+    reach = to_nearest.norm(dim=-1)
+    passed = torch.stack([(reach - near) / (far - near) for near, far in pairwise(RANGES)], -1).clamp(0, 1)
     ranges = functional.pad(passed, (1, 0), value=1) - functional.pad(passed, (0, 1))
     return sectors[..., None] * ranges[..., None, :]
 
@@ -98,7 +99,8 @@ def towards_wall(low: Tensor, high: Tensor, extent: Tensor) -> Tensor:
     # A long box in a corner touches two walls, and stands along the one that its centre is nearer to.
     centre = (low + high) / 2
     gaps = torch.cat([low + centre - 2 * extent[:, :1], 2 * extent[:, 1:] - high - centre], -1)
-    return (-4 * gaps).softmax(-1) @ gaps.new_tensor([[-1, 0], [0, -1], [1, 0], [0, 1]])
+    to_low, to_high = (-4 * gaps).softmax(-1).chunk(2, -1)
+    return to_high - to_low
 
 
 def _certainty(furniture: Furniture) -> Tensor:

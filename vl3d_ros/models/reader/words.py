@@ -15,7 +15,7 @@ from vl3d_ros.language.words import Tag
 from vl3d_ros.models.layers import Attention, FeedForward
 from vl3d_ros.models.pretrained import frozen_model
 from vl3d_ros.models.reader.config import ReaderConfig
-from vl3d_ros.models.text import Request, Utterances, masked_mean
+from vl3d_ros.models.text import MOST_PHRASES, PAD_TO, Request, Utterances, masked_mean
 from vl3d_ros.models.tokenizer import Tokenizer
 
 # Three nodes stand for no phrase: the object asked about, others of its kind, and one that the words only imply.
@@ -41,12 +41,12 @@ class Wording:
 class WordingReader:
     """Holds only a tokenizer, so that data loaders can take it to their own processes."""
 
-    def __init__(self, config: ReaderConfig) -> None:
-        self.limit, self.tokenizer = config.max_tokens, Tokenizer.of(config.text_encoder)
+    def __init__(self, config: ReaderConfig, padded: bool = False) -> None:
+        self.limit, self.tokenizer, self.padded = config.max_tokens, Tokenizer.of(config.text_encoder), padded
 
     def __call__(self, requests: Sequence[Request], is_question: Sequence[bool]) -> Wording:
-        said = Utterances.of(self.tokenizer, requests, self.limit, pad_to=1)
-        count = max(len(request.phrases) for request in requests)
+        said = Utterances.of(self.tokenizer, requests, self.limit, pad_to=PAD_TO if self.padded else 1)
+        count = MOST_PHRASES if self.padded else max(len(request.phrases) for request in requests)
         starts = said.tokens.offsets[..., 0].numpy()
         classes = np.stack([_classes(request)[:, at] for request, at in zip(requests, starts, strict=True)], 1)
         tags, marks = torch.from_numpy(classes) * (said.tokens.offsets[..., 1] > 0)
