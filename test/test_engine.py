@@ -7,11 +7,15 @@ import numpy as np
 import pytest
 import torch
 
-from vl3d_ros import Box, Cloud, InputError, Status, Turn, Viewer
+from vl3d_ros import Box, Cloud, GivenObject, InputError, Status, Turn, Viewer
 from vl3d_ros.engine import Engine
 from vl3d_ros.geometry.axes import to_z_up
+from vl3d_ros.geometry.operators import reference_operators
 from vl3d_ros.geometry.overlap import pairwise_iou
 from vl3d_ros.models import checkpoint
+from vl3d_ros.models.text import Request
+from vl3d_ros.reasoning.reading import SceneReader
+from vl3d_ros.reasoning.shared import SharedModels
 from vl3d_training.synth.rooms import generate_room
 
 
@@ -211,3 +215,22 @@ def test_doubles_are_proposed_only_without_the_dense_heads_suppression(engine, s
         for boxes in (scene.detected.detection.queries.boxes, doubled.detected.detection.queries.boxes)
     ]
     assert overlapping[0] < 0.2 and overlapping[1] > 0.7
+
+
+ROW_OF_CHAIRS = [
+    GivenObject(Box.of((x, 1, 0.5), (0.5, 0.5, 1)), label)
+    for x, label in enumerate(("door", "chair", "chair", "chair"))
+]
+
+
+def test_the_reader_reads_the_same_when_padded_for_a_gpu(engine):
+    starter, device = checkpoint.find(None), torch.device("cpu")
+    scene = engine.perceive(generate_room(3, "office").cloud, objects=ROW_OF_CHAIRS)
+    request = Request.of("the chair closest to the door", None, ())
+    with reference_operators():
+        models = SharedModels(starter["names"], starter["reader"], device, None)
+        plain = SceneReader(models, None)(scene, request, is_question=False)
+        models.is_padded = models.wording.padded = True
+        padded = SceneReader(models, None)(replace(scene), request, is_question=False)
+    np.testing.assert_allclose(np.exp(padded.rank), np.exp(plain.rank), atol=1e-4)
+    assert padded.any_fits == pytest.approx(plain.any_fits, abs=1e-4) and padded.focus == plain.focus

@@ -14,6 +14,7 @@ from vl3d_ros import InputError, files
 from vl3d_ros.models.checkpoint import own_tensors
 
 FORMAT_VERSION = 1
+STATE = "state.safetensors"
 
 
 @dataclass
@@ -35,26 +36,30 @@ def save_state(path: Path, model: torch.nn.Module, optimiser: torch.optim.Optimi
         safetensors.torch.save_file({name: tensor.contiguous() for name, tensor in tensors.items()}, draft, metadata)
 
 
+def stored_progress(path: Path) -> Progress:
+    try:
+        with safe_open(path, "pt") as file:
+            stored = json.loads(file.metadata()["state"])
+    except (OSError, SafetensorError) as error:
+        raise InputError(f"cannot resume from {path}: {error}") from None
+    if (version := stored.pop("format_version")) != FORMAT_VERSION:
+        raise InputError(f"{path} has format version {version}, and this release reads {FORMAT_VERSION}")
+    return Progress(**stored)
+
+
 def load_state(
     path: Path, model: torch.nn.Module, optimiser: torch.optim.Optimizer, settings: dict[str, object]
 ) -> Progress:
     settings = json.loads(json.dumps(settings))
     if not path.exists():
         return Progress(settings)
-    try:
-        with safe_open(path, "pt") as file:
-            stored = json.loads(file.metadata()["state"])
-        tensors = safetensors.torch.load_file(path)
-    except (OSError, SafetensorError) as error:
-        raise InputError(f"cannot resume from {path}: {error}") from None
-    if (version := stored.pop("format_version")) != FORMAT_VERSION:
-        raise InputError(f"{path} has format version {version}, and this release reads {FORMAT_VERSION}")
-    if changed := [key for key, value in stored["settings"].items() if settings.get(key) != value]:
+    progress = stored_progress(path)
+    if changed := [key for key, value in progress.settings.items() if settings.get(key) != value]:
         raise InputError(
             f"{path.parent} was trained with another {changed[0]}. Set another output, or delete that folder"
         )
     weights, state = {}, optimiser.state_dict()
-    for key, tensor in tensors.items():
+    for key, tensor in safetensors.torch.load_file(path).items():
         part, *rest = key.split("/")
         if part == "model":
             weights[rest[0]] = tensor
@@ -62,4 +67,4 @@ def load_state(
             state["state"].setdefault(int(rest[0]), {})[rest[1]] = tensor
     model.load_state_dict(weights, strict=False)
     optimiser.load_state_dict(state)
-    return Progress(**stored)
+    return progress

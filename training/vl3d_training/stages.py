@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -14,6 +15,7 @@ from vl3d_ros.schema import from_dict
 from vl3d_training.datasets.store import RoomStore
 from vl3d_training.kinds import KINDS, UNKNOWN
 from vl3d_training.recipe import Recipe, Stage, merged
+from vl3d_training.resume import STATE, stored_progress
 from vl3d_training.synth.shapes.equipment import EQUIPMENT
 from vl3d_training.tasks.answering import Answering
 from vl3d_training.tasks.detecting import Detecting
@@ -74,9 +76,8 @@ def _config(name: str, stage: Stage, architecture: str, inherited: dict[str, obj
 
 def build_task(recipe: Recipe, name: str) -> Assignment:
     stage = recipe.stages[name]
-    init = _open(recipe, stage.init, stage.task)
+    init, detector = _sources(recipe, name)
     architecture, task_type, weights = _choose(name, stage, init.architecture if init else None)
-    detector = _open(recipe, stage.detector, "detector") if stage.task in ("grounder", "answerer") else None
     inherited = (asdict(init.config) if init else {}) | _derived(recipe, stage, init, detector)
     torch.manual_seed(recipe.seed)
     model = ARCHITECTURES[architecture][2](_config(name, stage, architecture, inherited))
@@ -92,6 +93,20 @@ def build_task(recipe: Recipe, name: str) -> Assignment:
         return Assignment(task_type(model, weights), weights, None)
     extra = (weights,) if stage.task == "answerer" else ()
     return Assignment(TASKS[stage.task](model, detector.build(), stage, *extra), weights, detector)
+
+
+def _sources(recipe: Recipe, name: str) -> tuple[Checkpoint | None, Checkpoint | None]:
+    """The stage's `init` and its frozen detector. The starter may have changed since the stage began."""
+    stage, folder = recipe.stages[name], Path(recipe.output, name)
+    init = _open(recipe, stage.init, stage.task)
+    detector = _open(recipe, stage.detector, "detector") if stage.task in ("grounder", "answerer") else None
+    if not (folder / STATE).exists():
+        return init, detector
+    if init and init.is_starter and (folder / "last").exists():
+        init = Checkpoint.open(folder / "last")
+    if detector and detector.is_starter:
+        detector = checkpoint.starter_detector(str(stored_progress(folder / STATE).settings["detector"]))
+    return init, detector
 
 
 def _open(recipe: Recipe, name: str | None, role: str) -> Checkpoint | None:

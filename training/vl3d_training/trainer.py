@@ -25,7 +25,7 @@ from vl3d_training.batches import Batches
 from vl3d_training.datasets.store import RoomStore
 from vl3d_training.optimisers import build_optimiser, learning_rate
 from vl3d_training.recipe import Recipe, Stage
-from vl3d_training.resume import load_state, save_state
+from vl3d_training.resume import STATE, load_state, save_state
 from vl3d_training.stages import build_task
 from vl3d_training.synth.stream import RoomStream
 from vl3d_training.synth.writing import open_library
@@ -58,7 +58,7 @@ class Trainer:
         settings = {key: value for key, value in asdict(stage).items() if key not in _FREE_TO_CHANGE}
         settings |= {"seed": recipe.seed, "detector": self.assignment.detector and self.assignment.detector.digest}
         settings["accumulate"] = self.batches_per_step  # A run may go on with fewer processes that accumulate more.
-        self.state = load_state(self.folder / "state.safetensors", task.model, optimiser, settings)
+        self.state = load_state(self.folder / STATE, task.model, optimiser, settings)
         self.task, self.optimiser = accelerator.prepare(task, optimiser)
         if accelerator.scaler and self.state.scaler:
             accelerator.scaler.load_state_dict(self.state.scaler)
@@ -178,7 +178,7 @@ class Trainer:
         self._save_model("last")
         if self.accelerator.is_main_process:
             self.state.scaler = self.accelerator.scaler and self.accelerator.scaler.state_dict()
-            save_state(self.folder / "state.safetensors", self.assignment.task.model, self.optimiser, self.state)
+            save_state(self.folder / STATE, self.assignment.task.model, self.optimiser, self.state)
 
     def _save_model(self, name: str) -> None:
         if self.accelerator.is_main_process:

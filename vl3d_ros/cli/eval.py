@@ -86,7 +86,7 @@ def _open(checkpoint: str, detector: str | None, task: Task, device: str) -> Eng
         raise InputError(f"the checkpoint {checkpoint} holds no {task.value}")
     if (source := (find(detector) if detector else found).get("detector")) is None:
         raise InputError(f"the checkpoint {detector or checkpoint} holds no detector; name one with --detector")
-    if task is Task.ANSWERER and found["answerer"].detector != source.digest:
+    if task is Task.ANSWERER and found["answerer"].detector not in (None, source.digest):
         raise InputError(f"the answerer in {checkpoint} reads the features of another detector than {source.folder}")
     grounder, answerer = (found[role].build() if role == task.value else None for role in ("grounder", "answerer"))
     return Engine.of_models(source.build(), grounder, answerer, pick_device(device))

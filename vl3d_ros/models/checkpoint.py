@@ -34,6 +34,7 @@ CONFIG, WEIGHTS = "config.json", "model.safetensors"
 # A detector's second look has a file of its own, so that training it leaves the first stage's digest as it was.
 SECOND_LOOK, SECOND_LOOK_WEIGHTS = "second_look.", "second_look.safetensors"
 STARTER = Path(__file__).resolve().parents[1] / "weights"
+RELEASED_DETECTOR = STARTER / "detector_0.1.0"  # Users' answerers and unfinished runs of that release read it.
 ROLES = ("detector", "grounder", "answerer")
 SHARED_ROLES = ("names", "reader")  # The grounder and the answerer both use these.
 ARCHITECTURES: dict[str, tuple[str, type[Any], type[Any]]] = {
@@ -149,6 +150,8 @@ def with_starter(checkpoint: str | Path | None) -> dict[str, Checkpoint]:
     """The checkpoint's models, and the starter's for any role that it lacks and that fits its detector."""
     own = find(checkpoint)
     found = find(None) | own
+    if "detector" not in own:
+        found["detector"] = starter_detector(found["answerer"].detector)
     if found["answerer"].detector not in (None, found["detector"].digest):
         if "answerer" in own:
             raise ModelError(
@@ -156,6 +159,12 @@ def with_starter(checkpoint: str | Path | None) -> dict[str, Checkpoint]:
             )
         del found["answerer"]
     return found
+
+
+def starter_detector(digest: str | None) -> Checkpoint:
+    """Today's, unless the digest is that of the one that 0.1.0 shipped."""
+    released = Checkpoint.open(RELEASED_DETECTOR)
+    return released if digest == released.digest else Checkpoint.open(STARTER / "detector")
 
 
 def _holds_model(folder: Path) -> bool:

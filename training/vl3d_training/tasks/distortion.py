@@ -28,7 +28,7 @@ def distorted(points: Points, truth: TrueObjects, share: float) -> tuple[Points,
         is_whole = _ripple(xyz, 1.4) < 4 - 3.2 * thinning
         is_unbroken_wall = _ripple(xyz, 3.0) < 4 - 4 * thinning.sqrt() * _each_room(xyz).sqrt()
         kept = (is_whole & (is_unbroken_wall | (owner > 0)[..., None]))[..., 0]
-        kept |= kept.float().mean(1, keepdim=True) < LEAST_KEPT
+        kept |= (thinning[:, 0] == 0) | (kept.float().mean(1, keepdim=True) < LEAST_KEPT)
 
         spoiled = Points(xyz, _recoloured(points, owner, truth.classes.shape[1] + 1, staining))
         truth = _refitted(truth, xyz, owner, kept)
