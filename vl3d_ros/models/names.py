@@ -10,6 +10,7 @@ import re
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import torch
 from torch import Tensor, nn
@@ -49,6 +50,7 @@ class Names:
     lengths: Tensor
 
 
+@lru_cache(REMEMBERED_TEXTS)
 def plain_name(label: str) -> str:
     """ "Office_Chairs 2" and "OfficeChair" are both "office chair"."""
     *first, last = _WORD.findall(_CAMEL_CASE.sub(" ", label).lower()) or [label.lower()]

@@ -60,7 +60,7 @@ class DetectorSource(Source[DetectorPass]):
         frame, observations = result.frame, []
         counts = (~np.isnan(padded[..., 0])).sum(1).tolist()
         fitted = [Box.of(row[:3], row[3:]) for row in rows.tolist()]
-        for index in np.flatnonzero(scores > FAINT_SCORE):
+        for index in np.flatnonzero(scores > FAINT_SCORE).tolist():
             fitted[index] = turned_to_fit(fitted[index], padded[index, : counts[index]])
         rotation, anchor = frame.rotation / frame.scale, frame.anchor
         for index, box in enumerate(frame.to_caller(np.reshape([(*box.center, *box.size) for box in fitted], (-1, 6)))):

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from vl3d_ros.language.noun_phrases import NounPhrase
 from vl3d_ros.language.words import Tag
+from vl3d_ros.models.names import plain_name
 from vl3d_ros.objects.observation import CAMERA
 from vl3d_ros.perception.scene import Scene
 from vl3d_ros.reasoning.interfaces import Looks
@@ -49,6 +50,16 @@ def match_phrases(scene: Scene, phrases: Sequence[NounPhrase], models: SharedMod
             chances[: len(seen), column] = _combined(scene, phrase, chances[: len(seen), column], seen)
     note = f'"{phrases[0].noun}" is not a known class, and there are no colour photographs to look for it in'
     return Matches(torch.from_numpy(chances), by_name, () if can_be_found else (note,))
+
+
+def labelled_by_user(scene: Scene, noun: str) -> np.ndarray:
+    """Which objects the user has labelled with this very noun.
+
+    "Printer" can mean a copier, but seldom does for someone who has labelled one of each. The detector's labels are
+    too unsure for that.
+    """
+    said = plain_name(noun)
+    return np.array([item.is_users_own and plain_name(item.label) == said for item in scene.tensors.objects], bool)
 
 
 def _by_looks(scene: Scene, phrase: NounPhrase, looks: Looks) -> np.ndarray | None:

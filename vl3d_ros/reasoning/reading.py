@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from scipy.special import log_softmax
 from torch import Tensor
 from torch.nn import functional
 
@@ -22,11 +23,12 @@ from vl3d_ros.objects.tensors import ROWS_STEP
 from vl3d_ros.perception.scene import SURE_SCORE, Scene
 from vl3d_ros.reasoning.inputs import foremost_rows
 from vl3d_ros.reasoning.interfaces import Looks
-from vl3d_ros.reasoning.matching import MATCHED, Matches, match_phrases
+from vl3d_ros.reasoning.matching import MATCHED, Matches, labelled_by_user, match_phrases
 from vl3d_ros.reasoning.shared import SharedModels
 
 WHOLE_MAP_UP_TO = 96  # Objects. Of a larger map, the reader sees those that match a phrase and this many others.
 MOST_READ = 400
+OWN_LABEL_BONUS = 3.5  # Of a log chance.
 _OF_A_KIND = (Asked.YES_OR_NO, Asked.COUNT, Asked.PARITY)
 
 
@@ -98,6 +100,9 @@ class SceneReader:
         # If no phrase names the object asked about, those that are named are anchors: "what is behind the sofa?".
         in_question = [phrase.head[0] > _question_start(request, output) for phrase in phrases]
         is_anchor = (sure_matches & in_question).any(1) & (asked is Asked.NAME and not focus_columns)
+        rank = by_object(output.rank, 10 * NEVER)
+        if len(focus_columns) == 1:
+            rank += OWN_LABEL_BONUS * labelled_by_user(scene, phrases[focus_columns[0]].noun)
         sectors = output.outlook.cells.sum(-1)
         return Reading(
             request,
@@ -105,7 +110,7 @@ class SceneReader:
             Asked.BEARING if asked is Asked.WHERE and output.is_situated > 0 else asked,
             phrases[max(focus_columns, key=lambda index: output.is_focus[index].item())] if focus_columns else None,
             missing,
-            np.where(is_anchor, NEVER, by_object(output.rank.log_softmax(-1), NEVER)),
+            np.where(is_anchor, NEVER, log_softmax(rank) if count else rank),
             by_object(output.fit.sigmoid()),
             by_object(output.anchor),
             eligible,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise, product
 
 import numpy as np
@@ -12,7 +13,7 @@ from vl3d_training.synth.shapes.parts import carcass, legs, star_base
 from vl3d_training.synth.surface import Vector, Workshop
 
 
-def tubing(w: Workshop, path: list[tuple[float, float, float]], radius: float, colour: Vector) -> None:
+def tubing(w: Workshop, path: Sequence[Vector], radius: float, colour: Vector) -> None:
     for start, end in pairwise(path):
         w.rod(start, end, radius, colour)
 
