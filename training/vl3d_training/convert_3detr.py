@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import pickle
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,7 @@ from vl3d_training.datasets.classes import SCANNET_CLASSES
 
 _PROJECTIONS = ("query", "key", "value")
 # Upstream's names, and ours. Its 1 x 1 convolutions are our linear layers, which come four modules to a block.
-_RENAMES: tuple[tuple[str, Any], ...] = (
+_RENAMES: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (r"^pre_encoder\.", "abstraction."),
     (r"^encoder\.interim_downsampling\.", "encoder.downsampling."),
     (r"mlp_module\.layer(\d)\.(conv|bn\.bn)", lambda m: f"mlp.{4 * int(m[1]) + (m[2] != 'conv')}"),

@@ -16,7 +16,7 @@ _NUMBERS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
     "eighteen nineteen twenty"
 ).split()
-_ARTICLE = re.compile(r"\ba (?=[aeiou]|l-shaped)(?!uni|ute|one)")
+_ARTICLE = re.compile(r"\ba (?=[aeiou]|l-shaped)(?!uni|ute|uri|us[aeu]|uku|one)")
 
 
 def is_plural(word: str) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 import yaml
@@ -29,8 +29,31 @@ SQUARED = {"pillow", "monitor", "tv", "keyboard", "microwave", "printer", "lapto
 MATCHING = {"chair", "armchair", "stool", "office chair", "desk", "table", "bed", "shelf", "cabinet", "trash can"}
 
 
+Means = dict[str, float]  # How many of each shape there are on average.
+
+
+class RoomKind(TypedDict):
+    share: float
+    sides: tuple[float, float]
+    items: Means
+
+
+class Extras(TypedDict):
+    rooms: dict[str, Means]
+    everywhere: Means
+    tops: dict[str, Means]
+
+
+class Furnishing(TypedDict):
+    rooms: dict[str, RoomKind]
+    everywhere: Means
+    tops: dict[str, Means]
+    hanging: dict[str, tuple[float, float]]
+    lived_in: Extras
+
+
 @cache
-def furnishing() -> dict[str, Any]:
+def furnishing() -> Furnishing:
     return yaml.safe_load(Path(__file__).with_name("furnishing.yaml").read_bytes())
 
 
