@@ -117,7 +117,7 @@ stages:
     model: {width: 96, heads: 4, hidden: 192, layers: 2, queries: 8, scene_tokens: 16, object_layers: 3, encoded_text: false}
 
   # Then it meets the mistakes that the detector makes on rooms that it has never seen.
-  detected_grounder:
+  grounder:
     <<: &detected
       detector: "@detector"
       mislabelled_share: 0.06
@@ -138,13 +138,3 @@ stages:
     steps: 2550
     model: {detector_features: false}
     loss: {spelling: 0.3}
-
-  # Last, LIBA learns the match, anchors that are described, and the layouts of lived-in rooms.
-  grounder:
-    <<: *simulated
-    task: grounder
-    init: "@detected_grounder"
-    train: ["@layouts", "@lived_in"]
-    steps: 1200
-    optimiser: {lr: 7.0e-4, weight_decay: 0.02, warmup: 20}
-    save_every: 50
