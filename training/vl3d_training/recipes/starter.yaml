@@ -5,11 +5,10 @@ half_checkpoints: true
 
 generated:
   first: {rooms: 8460, seed: 1000000}
-  varied: {rooms: 200, seed: 4000000, lived_in: true}
-  more_varied: {rooms: 200, seed: 5000000, lived_in: true}
   second: {rooms: 3000, seed: 2000000}
   layouts: {rooms: 800, seed: 3000000}
   lived_in: {rooms: 400, seed: 3000000, lived_in: true}
+  more_lived_in: {rooms: 800, seed: 3000000, lived_in: true}
   validation: {rooms: 60, seed: 900000}
 
 stages:
@@ -22,24 +21,34 @@ stages:
     points: 32768
     augmentation: {askew_share: 0.1, stretch: 0.07, colour_gain: 0.25}
     optimiser: {lr: 3.0e-3}
-  # From here on it has more classes, and a second look. Each room is seen about thirty times, and never alike.
+  # From here on it has more classes, and a second look.
   varied_detector: &varied
     task: detector
     init: "@first_detector"
     model: {second_look: {}}
-    train: ["@varied"]
+    train: ["@lived_in"]
     fresh_rooms: 2
     distorted_share: 0.75
-    steps: 5000
-    rooms: 64
+    steps: 250
+    rooms: 6
     points: 32768
     augmentation: {askew_share: 0.12, stretch: 0.07, colour_gain: 0.25}
-    optimiser: {lr: 2.5e-3, warmup: 100}
-    save_every: 500
+    optimiser: &tuning
+      lr: 6.0e-4
+      final_lr: 6.0e-4
+      warmup: 10
+      weight_decay: 0.01
+      lr_scales: {dense_head.classifier: 3, queries.classifier: 3, second_look: 2}
+    save_every: 25
   detector:
     <<: *varied
     init: "@varied_detector"
-    train: ["@more_varied"]
+    train: ["@more_lived_in"]
+    fresh_rooms: 1
+    steps: 480
+    rooms: 3
+    accumulate: 2
+    optimiser: {<<: *tuning, final_lr: 0.0, warmup: 3}
 
   # The name matcher and the reader need no detector, and only the boxes of their rooms.
   names:
