@@ -133,8 +133,6 @@ class Recipe:
     workers: int | None = None
     """Loader processes. The default is one fewer than the cores on a GPU, and none on a CPU."""
     half_checkpoints: bool = False
-    compiled: bool = False
-    """Whether a detector's large layers go through torch.compile on a GPU."""
 
     def __post_init__(self) -> None:
         earlier: list[str] = []

@@ -29,7 +29,6 @@ from vl3d_training.resume import STATE, load_state, save_state
 from vl3d_training.stages import build_task
 from vl3d_training.synth.stream import RoomStream
 from vl3d_training.synth.writing import open_library
-from vl3d_training.tasks.detecting import Detecting
 
 LOG_EVERY = 50
 MOST_WORKERS = 15
@@ -51,8 +50,6 @@ class Trainer:
         items = (stage.epochs or 0) * len(self.batches.items)
         self.steps = stage.steps or math.ceil(items / (stage.rooms * self.batches_per_step))
 
-        if recipe.compiled and accelerator.device.type == "cuda" and isinstance(task, Detecting):
-            task.compile_layers()
         optimiser = build_optimiser(task.model, stage.optimiser)
         self._set_training()
         settings = {key: value for key, value in asdict(stage).items() if key not in _FREE_TO_CHANGE}

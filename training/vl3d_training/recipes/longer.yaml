@@ -11,10 +11,10 @@ stages:
     task: detector
     init: starter
     train: ["@lived_in"]
-    fresh_rooms: 2
+    fresh_rooms: 3
     distorted_share: 0.75
     steps: 10000
-    rooms: 64
+    rooms: 48
     points: 32768
     augmentation: {askew_share: 0.12, stretch: 0.07, colour_gain: 0.25}
     optimiser: {lr: 2.0e-3, warmup: 100}

@@ -8,7 +8,6 @@ generated:
   second: {rooms: 3000, seed: 2000000}
   layouts: {rooms: 800, seed: 3000000}
   lived_in: {rooms: 400, seed: 3000000, lived_in: true}
-  more_lived_in: {rooms: 800, seed: 3000000, lived_in: true}
   validation: {rooms: 60, seed: 900000}
 
 stages:
@@ -22,33 +21,24 @@ stages:
     augmentation: {askew_share: 0.1, stretch: 0.07, colour_gain: 0.25}
     optimiser: {lr: 3.0e-3}
   # From here on it has more classes, and a second look.
-  varied_detector: &varied
+  detector:
     task: detector
     init: "@first_detector"
     model: {second_look: {}}
     train: ["@lived_in"]
-    fresh_rooms: 2
+    fresh_rooms: 1
     distorted_share: 0.75
-    steps: 250
-    rooms: 6
+    steps: 1600
+    rooms: 3
+    accumulate: 2
     points: 32768
     augmentation: {askew_share: 0.12, stretch: 0.07, colour_gain: 0.25}
-    optimiser: &tuning
+    optimiser:
       lr: 6.0e-4
-      final_lr: 6.0e-4
       warmup: 10
       weight_decay: 0.01
       lr_scales: {dense_head.classifier: 3, queries.classifier: 3, second_look: 2}
     save_every: 25
-  detector:
-    <<: *varied
-    init: "@varied_detector"
-    train: ["@more_lived_in"]
-    fresh_rooms: 1
-    steps: 480
-    rooms: 3
-    accumulate: 2
-    optimiser: {<<: *tuning, final_lr: 0.0, warmup: 3}
 
   # The name matcher and the reader need no detector, and only the boxes of their rooms.
   names:

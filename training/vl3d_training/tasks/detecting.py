@@ -15,7 +15,6 @@ from vl3d_ros.geometry.sampling import gather
 from vl3d_ros.models.detector.outputs import Objects
 from vl3d_ros.models.detector.three_detr import ThreeDETR
 from vl3d_ros.models.graphs import map_tensors
-from vl3d_ros.models.point_layers import EdgeConv, SetAbstraction
 from vl3d_training.batches import Clouds, box_rows, padded
 from vl3d_training.kinds import UNKNOWN
 from vl3d_training.losses.detection import TrueObjects, dense_loss, second_look_loss, set_loss
@@ -52,13 +51,6 @@ class Detecting(nn.Module):
         super().__init__()
         self.model, self.background, self.distorted_share = model, weights["background"], distorted_share
         self.collate = DetectionCollator(model.config.classes)
-
-    def compile_layers(self) -> None:
-        """Only those that see thousands of tokens. The rest would take longer to compile than it gains."""
-        model, encoder = self.model, self.model.encoder
-        layers = [module for module in model.modules() if isinstance(module, SetAbstraction | EdgeConv)]
-        for layer in (*layers, *encoder.attentions, *encoder.feed_forwards):
-            layer.compile(dynamic=False)
 
     def forward(self, batch: tuple[Clouds, TrueObjects]) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
         clouds, truth = batch
