@@ -16,8 +16,9 @@ from vl3d_ros.geometry.cloud import Cloud
 from vl3d_ros.models import checkpoint as checkpoints
 from vl3d_ros.models.checkpoint import Checkpoint
 from vl3d_ros.models.compressor_qa.three_ur_llm import ThreeURLLM
+from vl3d_ros.models.detector.three_detr import ThreeDETR
 from vl3d_ros.models.device import pick_device, quick_dtype
-from vl3d_ros.models.inference import for_inference, inference
+from vl3d_ros.models.inference import for_inference, inference, multiply_with_onednn
 from vl3d_ros.models.liba.liba import LIBA
 from vl3d_ros.models.network import Exports, Network
 from vl3d_ros.objects.given import GivenObject, GivenSource
@@ -51,6 +52,8 @@ class Engine:
     ) -> None:
         self.device, self.dtype = device, quick_dtype(device)
         self.detector = for_inference(detector, device, self.dtype)
+        if isinstance(detector, ThreeDETR):
+            multiply_with_onednn(detector)
         self.grounder, self.answerer = grounder, answerer
         self.camera = camera or CameraModelLoader(device)
         self._survey = Surveyor(device)

@@ -8,13 +8,14 @@ from itertools import pairwise
 from typing import TypeVar
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_linear_bn_eval
 
 from vl3d_ros.geometry.operators import use_reference
 
 Model = TypeVar("Model", bound=nn.Module)
 SMALL_MODEL = 100e6  # Parameters.
+_LARGE_PRODUCT = 4e6  # Multiplications.
 
 
 def for_inference(model: Model, device: torch.device, dtype: torch.dtype) -> Model:
@@ -26,6 +27,23 @@ def for_inference(model: Model, device: torch.device, dtype: torch.dtype) -> Mod
     if not use_reference():
         _simplify(model, dtype)
     return model.to(device)
+
+
+class _OneDnnLinear(nn.Linear):
+    def forward(self, x: Tensor) -> Tensor:
+        # oneDNN compiles for each new shape, which only a large product repays.
+        if x.numel() * self.out_features < _LARGE_PRODUCT or x.dtype != torch.float32:
+            return super().forward(x)
+        return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, "none", [], "")
+
+
+def multiply_with_onednn(model: nn.Module) -> None:
+    """For a model of few shapes under `inference`. PyTorch gives float32 to MKL, which is slow on AMD's CPUs."""
+    if use_reference() or not (torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()):
+        return
+    for module in model.modules():
+        if type(module) is nn.Linear and module.weight.is_cpu and module.weight.dtype == torch.float32:
+            module.__class__ = _OneDnnLinear
 
 
 @contextmanager

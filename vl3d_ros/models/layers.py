@@ -11,6 +11,9 @@ from torch.nn import functional
 
 from vl3d_ros.geometry.operators import use_cpu_form
 
+QUERY_BLOCK = 64
+_MANY_PAIRS = 1 << 16
+
 
 def mlp(*widths: int) -> nn.Sequential:
     layers = [layer for pair in pairwise(widths) for layer in (nn.Linear(*pair), nn.GELU())]
@@ -43,7 +46,9 @@ class FeedForward(nn.Module):
     def __init__(self, width: int, hidden: int, dropout: float = 0.0) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(width)
-        self.net = nn.Sequential(nn.Linear(width, hidden), nn.ReLU(), nn.Linear(hidden, width), nn.Dropout(dropout))
+        self.net = nn.Sequential(
+            nn.Linear(width, hidden), nn.ReLU(inplace=True), nn.Linear(hidden, width), nn.Dropout(dropout)
+        )
 
     def forward(self, x: Tensor) -> Tensor:
         return x + self.net(self.norm(x))
@@ -65,10 +70,26 @@ def _rotate(x: Tensor, angles: Tensor) -> Tensor:
 
 
 def _attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Tensor:
-    large = query.shape[2] * key.shape[2] >= 1 << 16
-    if not (large and use_cpu_form(query) and query.dtype == torch.bfloat16):
-        return functional.scaled_dot_product_attention(query, key, value, mask)
-    # The CPU's fused attention gains nothing from bfloat16, while its plain matrix products do.
+    if use_cpu_form(query) and query.shape[2] * key.shape[2] >= _MANY_PAIRS:
+        if query.dtype == torch.bfloat16:
+            return _attend_by_heads(query, key, value, mask)
+        if mask is not None and mask.shape[:3] == (1, 1, query.shape[2]):
+            return _attend_by_blocks(query, key, value, mask)
+    return functional.scaled_dot_product_attention(query, key, value, mask)
+
+
+def _attend_by_blocks(query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
+    """Each block of queries reads only the keys that one of them may see, which are few if they lie together."""
+    mixed = []
+    for queries, allowed in zip(query.split(QUERY_BLOCK, 2), mask[0, 0].split(QUERY_BLOCK), strict=True):
+        seen = allowed.view(torch.uint8).amax(0).nonzero()[:, 0]
+        keys, values = (part.transpose(1, 2).index_select(1, seen).transpose(1, 2) for part in (key, value))
+        mixed.append(functional.scaled_dot_product_attention(queries, keys, values, allowed.index_select(1, seen)))
+    return torch.cat(mixed, 2)
+
+
+def _attend_by_heads(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Tensor:
+    """The CPU's fused attention gains nothing from bfloat16, while its plain matrix products do."""
     scale, mixed = query.shape[-1] ** -0.5, []
     for index, heads in enumerate(zip(query, key, value, strict=True)):
         bias = query.new_zeros(()) if mask is None else (mask[index, 0].view(torch.uint8).to(query.dtype) - 1) * 1e30

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import math
+
 import torch
 from torch import Tensor, nn
 
+from vl3d_ros.geometry.operators import use_cpu_form
+from vl3d_ros.geometry.sampling import gather
 from vl3d_ros.models.detector.config import DetectorConfig
-from vl3d_ros.models.layers import Attention, FeedForward, rotary_angles
+from vl3d_ros.models.layers import QUERY_BLOCK, Attention, FeedForward, rotary_angles
 from vl3d_ros.models.point_layers import SetAbstraction
 
 
@@ -36,6 +40,13 @@ class MaskedEncoder(nn.Module):
     def _attend(self, xyz: Tensor, tokens: Tensor, layers: range) -> Tensor:
         if not layers:
             return tokens
+        if not use_cpu_form(xyz):
+            return self._run_layers(xyz, tokens, layers)
+        order = _in_patches(xyz)
+        tokens = self._run_layers(gather(xyz, order), gather(tokens, order), layers)
+        return gather(tokens, order.argsort(1))
+
+    def _run_layers(self, xyz: Tensor, tokens: Tensor, layers: range) -> Tensor:
         distance = torch.cdist(xyz, xyz)
         angles = rotary_angles(xyz, self.config.width // self.config.heads) if self.config.dense else None
         for layer in layers:
@@ -44,3 +55,12 @@ class MaskedEncoder(nn.Module):
             tokens = self.attentions[layer](tokens, mask=mask, angles=None if angles is None else (angles, angles))
             tokens = self.feed_forwards[layer](tokens)
         return tokens
+
+
+def _in_patches(xyz: Tensor) -> Tensor:
+    """An order of the (B, N, 3) points in which each block of queries is a patch of the floor plan."""
+    count = xyz.shape[1]
+    blocks_in_strip = max(math.isqrt(count // QUERY_BLOCK), 1)
+    rank_x, rank_y = xyz[..., :2].argsort(1).argsort(1).unbind(-1)
+    strip = rank_x // (blocks_in_strip * QUERY_BLOCK)
+    return (strip * count + rank_y).argsort(1)
