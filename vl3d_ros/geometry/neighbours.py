@@ -59,17 +59,28 @@ def neighbour_max(values: Tensor, index: Tensor) -> Tensor:
     clouds = torch.arange(batch, device=index.device)[:, None, None]
     if not use_cpu_form(values):
         return values[clouds, index].max(2).values
-    table, bags = values.flatten(0, 1).contiguous(), (index + clouds * count).flatten(0, 1)
-    if values.requires_grad and torch.is_grad_enabled():
-        return F.embedding_bag(bags, table, mode="max").view(batch, -1, channels)
-    # Without the winners' indices, which only the gradient needs, the maximum vectorises.
+    table, bags = values.detach().flatten(0, 1).contiguous(), (index + clouds * count).flatten(0, 1)
     pooled = table.new_empty(len(bags), channels)
     step = max(1, _CACHED_VALUES * torch.get_num_threads() // channels)
-    for columns, best in zip(bags.T.contiguous().split(step, 1), pooled.split(step), strict=True):
+    pieces = list(zip(bags.T.contiguous().split(step, 1), pooled.split(step), strict=True))
+    # Without the winners' indices, which only the gradient needs, the maximum vectorises.
+    for columns, best in pieces:
         torch.index_select(table, 0, columns[0], out=best)
         for column in columns[1:]:
             torch.maximum(best, table.index_select(0, column), out=best)
+    if values.requires_grad and torch.is_grad_enabled():
+        slots = torch.cat([_first_slots(table, columns, best) for columns, best in pieces])
+        return values.gather(1, index.gather(2, slots.view(batch, -1, channels)))
     return pooled.view(batch, -1, channels)
+
+
+def _first_slots(table: Tensor, columns: Tensor, best: Tensor) -> Tensor:
+    """For each of the (M, C) `best` values, the first of the (k, M) `columns` whose row of `table` holds it."""
+    slots, unmet = torch.zeros_like(best, dtype=torch.float32), torch.ones_like(best)
+    for column in columns[:-1]:
+        unmet *= table.index_select(0, column).ne_(best)
+        slots += unmet
+    return slots.long()
 
 
 def _distance_rows(queries: Tensor, points: Tensor) -> Iterator[Tensor]:

@@ -21,24 +21,36 @@ stages:
     augmentation: {askew_share: 0.1, stretch: 0.07, colour_gain: 0.25}
     optimiser: {lr: 3.0e-3}
   # From here on it has more classes, and a second look.
-  detector:
+  varied_detector: &varied
     task: detector
     init: "@first_detector"
     model: {second_look: {}}
     train: ["@lived_in"]
     fresh_rooms: 1
     distorted_share: 0.75
-    steps: 1600
+    steps: 125
     rooms: 3
     accumulate: 2
     points: 32768
     augmentation: {askew_share: 0.12, stretch: 0.07, colour_gain: 0.25}
     optimiser:
       lr: 6.0e-4
+      final_lr: 6.0e-4
       warmup: 10
       weight_decay: 0.01
       lr_scales: {dense_head.classifier: 3, queries.classifier: 3, second_look: 2}
     save_every: 25
+  # The first layer is frozen, as its gradient is slow on a CPU.
+  detector:
+    <<: *varied
+    init: "@varied_detector"
+    steps: 1700
+    rooms: 4
+    optimiser:
+      lr: 7.0e-4
+      warmup: 5
+      weight_decay: 0.01
+      lr_scales: {abstraction: 0, dense_head.classifier: 3, queries.classifier: 3, second_look: 2}
 
   # The name matcher and the reader need no detector, and only the boxes of their rooms.
   names:
