@@ -61,7 +61,6 @@ def open_scene(
     `reading` says how to read a bag.
     """
     from vl3d_ros.perception.units import metres_per_unit
-    from vl3d_ros.replay.choices import Choices
 
     if ros_namespace(name):
         raise InputError(f"this needs a file or a bag, not {name}; save the running node's scene, and name that file")
@@ -76,8 +75,8 @@ def open_scene(
             return Engine.load(checkpoint, device, roles)
 
     if _is_bag(path):
-        return _play(path, replace(reading or Choices(), up=up), units, load)
-    if reading not in (None, Choices()):
+        return _play(path, reading, up, units, load)
+    if reading and not reading.is_empty:
         raise InputError(f"--topic, --params, --set and --transforms are for a bag, and {name} is none")
     with progress.Task(f"Reading {path.name}"):
         return _read(path, up, units, load)
@@ -104,10 +103,14 @@ def _read(path: Path, up: Up | None, units: str | None, load: Callable[[], Engin
     return OpenedScene(engine, engine.perceive(cloud, up, units=units, known=known), None)
 
 
-def _play(path: Path, choices: Choices, units: str | None, load: Callable[[], Engine]) -> OpenedScene:
+def _play(
+    path: Path, reading: Choices | None, up: str | None, units: str | None, load: Callable[[], Engine]
+) -> OpenedScene:
+    from vl3d_ros.replay.choices import Choices
+
     if units not in (None, "m"):
         raise InputError("a bag is in metres, so --units does not apply; for its depth images, set depth_scale")
-    with open_playback(path, choices) as playback:
+    with open_playback(path, replace(reading or Choices(), up=up)) as playback:
         from vl3d_ros.replay.bag_scenes import BagScenes
 
         engine = load()

@@ -48,6 +48,10 @@ class Choices:
     transforms: Path | None = None
     up: str | None = None
 
+    @property
+    def is_empty(self) -> bool:
+        return self == Choices()
+
 
 @dataclass(frozen=True)
 class Setup:
