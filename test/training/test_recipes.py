@@ -61,3 +61,7 @@ def test_no_two_ablations_are_the_same_or_share_an_output():
     assert (
         len({recipe.output for recipe in recipes}) == len({repr(recipe.stages) for recipe in recipes}) == len(recipes)
     )
+
+
+def test_precision_can_be_switched_off_with_a_bare_no():
+    assert load_recipe("starter", ["precision=no"]).precision == "no"

@@ -164,6 +164,8 @@ def load_recipe(source: str | Path, overrides: Sequence[str] = ()) -> Recipe:
             for key in _matching_keys(config, pattern):
                 OmegaConf.update(config, key, yaml.safe_load(value), merge=False)
     data = _plain(config)
+    if data.get("precision") is False:  # That is how YAML reads "no".
+        data["precision"] = "no"
     # A stage or a set of rooms that is set to null is left out.
     for section in ("stages", "generated"):
         if isinstance(entries := data.get(section), dict):
