@@ -63,5 +63,3 @@ def main() -> None:
         app(prog_name="vl3d")
     except Vl3dError as error:
         sys.exit(f"vl3d: {error}")
-    finally:
-        gc.freeze()  # Nor need it walk them on the way out.
