@@ -77,7 +77,8 @@ def _colours(part: trimesh.Trimesh | trimesh.PointCloud, spots: _Spots, is_gltf:
     # trimesh puts an image of 2 x 2 pixels in place of one that is missing.
     textured = image is not None and visual.uv is not None and (is_gltf or image.size != (2, 2))
     if textured:
-        rgb = to_float(uv_to_color(spots.spread(visual.uv), image))[:, :3]
+        texels = np.asarray(uv_to_color(spots.spread(visual.uv), image))
+        rgb = to_float(texels)[:, :3]
     if not is_gltf:
         return rgb if textured else rgb * to_float(visual.material.main_color)[:3]
     linear = _to_linear(rgb)
