@@ -44,7 +44,7 @@ stages:
   detector:
     <<: *varied
     init: "@varied_detector"
-    steps: 1700
+    steps: 500
     rooms: 4
     optimiser:
       lr: 7.0e-4

@@ -33,9 +33,9 @@ class SecondLookConfig:
     layers: int = 2
     heads: int = 4
     dropout: float = 0.2
-    odds_scale: float = 0.6
+    odds_scale: float = 0.8
     quality_gain: float = 5.0
-    odds_shift: float = -2.4
+    odds_shift: float = -2.8
     """A box's log odds become `odds_scale` times the network's, plus `quality_gain` times the IoU that its tokens
     expect, plus `odds_shift`. The network is too sure in real scans, so these three were chosen there."""
 
