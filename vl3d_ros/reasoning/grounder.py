@@ -19,7 +19,6 @@ from vl3d_ros.models.liba.ranking import Ranking
 from vl3d_ros.models.liba.sentences import SentenceReader
 from vl3d_ros.models.network import Network
 from vl3d_ros.models.text import Request
-from vl3d_ros.objects.observation import DETECTOR
 from vl3d_ros.perception.room import bucketed
 from vl3d_ros.perception.scene import Scene
 from vl3d_ros.reasoning.inputs import LabelEmbedder, foremost_rows, labelled
@@ -32,7 +31,6 @@ MOST_QUERIES = 64  # LIBA ranks this many objects beside the reader. Alone, it r
 LIBA_WEIGHT, READER_WEIGHT = 0.5, 0.5  # Of their log chances.
 ELIGIBLE_BONUS = 2.0  # The same, for a sure box of the kind that was named.
 CLEAR_SHARE = 0.7  # With a smaller share of the chance than this, the best object has rivals.
-CLEAR_SHARE_BY_POINTS = 0.9  # The same for an object that only the point detector has seen, which errs more.
 RIVAL_SHARE = 0.15  # Of the best object's chance.
 LEAST_FIT = 0.2  # With a smaller chance than this that any object fits, nothing is found.
 FAINTEST = 1e-6
@@ -108,8 +106,7 @@ def _decide_together(scene: Scene, reading: Reading, ranking: Ranking) -> tuple[
         count = int((scores > 0.5).sum())
     else:
         scores = softmax(combined[rows])
-        needed = CLEAR_SHARE_BY_POINTS if objects[rows[0]].sources == (DETECTOR,) else CLEAR_SHARE
-        is_clear = scores[0] >= needed and (reading.several_fit + ranking.several_fit) / 2 < 0.5
+        is_clear = scores[0] >= CLEAR_SHARE and (reading.several_fit + ranking.several_fit) / 2 < 0.5
         count = 1 if is_clear else max(int((scores >= RIVAL_SHARE * scores[0]).sum()), min(2, int(eligible.sum())))
     any_fits = (reading.any_fits + ranking.any_fits) / 2
     if reading.missing is not None or not eligible[0] or any_fits < LEAST_FIT:
