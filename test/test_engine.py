@@ -200,10 +200,12 @@ def test_a_class_that_the_grounder_never_met_is_ranked_by_its_label(engine, bedr
     stored = checkpoint.find(None)["detector"]
     classes = tuple(label if name == "bed" else name for name in stored.config.classes)
     renamed = Engine(stored.build(replace(stored.config, classes=classes)), engine.grounder, None, engine.device)
-    result = renamed.ground(renamed.perceive(Cloud(bedroom.cloud.xyz)), f"go to the {label}")
+    scene = renamed.perceive(Cloud(bedroom.cloud.xyz))
+    result = renamed.ground(scene, f"go to the {label}")
     best, runner_up = result.candidates[:2]
     assert result.status is Status.FOUND
     assert best.label == label and best.score > 5 * runner_up.score
+    assert renamed.ground(scene, f"the {label} next to the piano").status is Status.NOT_FOUND
 
 
 def test_doubles_are_proposed_only_without_the_dense_heads_suppression(engine, scene):

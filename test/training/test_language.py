@@ -126,7 +126,9 @@ def test_known_sentences_of_a_hand_built_room():
             if plain(reference.text).removesuffix(" of the room").endswith(text) and "." not in reference.text[:-1]:
                 exact = plain(reference.text) == text or len(text.split()) > 3
                 if exact and not reference.viewer:
-                    seen.setdefault(text, set()).add(reference.targets)
+                    # A chained sentence ends with the description of its anchor.
+                    meant = reference.anchors[:1] if "chained" in reference.tags else reference.targets
+                    seen.setdefault(text, set()).add(meant)
     assert seen == {text: {targets} for text, targets in expected.items()}
 
 

@@ -33,6 +33,7 @@ ELIGIBLE_BONUS = 2.0  # The same, for a sure box of the kind that was named.
 CLEAR_SHARE = 0.7  # With a smaller share of the chance than this, the best object has rivals.
 RIVAL_SHARE = 0.15  # Of the best object's chance.
 LEAST_FIT = 0.2  # With a smaller chance than this that any object fits, nothing is found.
+SURELY_NAMED = 0.9
 FAINTEST = 1e-6
 
 
@@ -51,10 +52,12 @@ class LibaGrounder:
         self._embed_labels(scene.tensors.labels)
 
     def ground(self, scene: Scene, text: str, viewer: Viewer | None, history: Sequence[Turn]) -> Grounding:
-        reading = self.read(scene, Request.of(text, scene.in_room(viewer), history), is_question=False)
-        ranking = self.rank(scene, reading.request, reading.matches.chances)
-        decide = _decide_together if self.config.with_reader and self._keeps_boxes else self._decide_alone
-        status, candidates, count = decide(scene, reading, ranking)
+        reading, ranking = self._consider(scene, Request.of(text, scene.in_room(viewer), history))
+        if self.config.with_reader and self._keeps_boxes:
+            any_fits = self._any_fits(scene, reading, ranking)
+            status, candidates, count = _decide_together(scene, reading, ranking, any_fits)
+        else:
+            status, candidates, count = self._decide_alone(scene, reading, ranking)
         missing = reading.missing
         notes = (f'nothing matches "{missing.noun}"',) if missing and missing is not reading.focus else ()
         return Grounding(text, status, tuple(candidates), count, reading.matches.notes + notes)
@@ -65,6 +68,21 @@ class LibaGrounder:
         rows = foremost_rows(view, match, MOST_QUERIES if self.config.with_reader else len(match))
         objects = labelled(view, self._embed_labels(view.labels), match, rows)
         return Ranking.of(self._rank(self._pyramid(scene), objects, self._sentences([request])), rows.numpy())
+
+    def _consider(self, scene: Scene, request: Request) -> tuple[Reading, Ranking]:
+        reading = self.read(scene, request, is_question=False)
+        return reading, self.rank(scene, request, reading.matches.chances)
+
+    def _any_fits(self, scene: Scene, reading: Reading, ranking: Ranking) -> float:
+        """The models doubt a noun that they never met. If an object has that name, only further doubt counts."""
+        chance = _mean_fit(reading, ranking)
+        if chance >= LEAST_FIT or reading.focus is None:
+            return chance
+        column = reading.request.phrases.index(reading.focus)
+        if reading.matches.by_name[:, column].max() < SURELY_NAMED:
+            return chance
+        of_noun_alone = _mean_fit(*self._consider(scene, Request.of(f"the {reading.focus.noun}", None, ())))
+        return chance / max(of_noun_alone, LEAST_FIT)
 
     @torch.inference_mode()
     def _pyramid(self, scene: Scene) -> Pyramid:
@@ -88,7 +106,13 @@ class LibaGrounder:
         return _status(count, reading.is_plural), candidates, count
 
 
-def _decide_together(scene: Scene, reading: Reading, ranking: Ranking) -> tuple[Status, list[Candidate], int]:
+def _mean_fit(reading: Reading, ranking: Ranking) -> float:
+    return (reading.any_fits + ranking.any_fits) / 2
+
+
+def _decide_together(
+    scene: Scene, reading: Reading, ranking: Ranking, any_fits: float
+) -> tuple[Status, list[Candidate], int]:
     """The two models err in different ways, so the product of their chances ranks better than either."""
     objects = scene.tensors.objects
     if not objects:
@@ -108,7 +132,6 @@ def _decide_together(scene: Scene, reading: Reading, ranking: Ranking) -> tuple[
         scores = softmax(combined[rows])
         is_clear = scores[0] >= CLEAR_SHARE and (reading.several_fit + ranking.several_fit) / 2 < 0.5
         count = 1 if is_clear else max(int((scores >= RIVAL_SHARE * scores[0]).sum()), min(2, int(eligible.sum())))
-    any_fits = (reading.any_fits + ranking.any_fits) / 2
     if reading.missing is not None or not eligible[0] or any_fits < LEAST_FIT:
         scores, count = scores * min(any_fits, LEAST_FIT), 0
     listed = zip(rows[: max(count, LISTED_CANDIDATES)].tolist(), scores.tolist(), strict=False)
