@@ -55,6 +55,7 @@ def test_each_node_recovers_from_being_killed(ros, query, query_process, room, s
         return ros.goal(Follow, f"{query}/follow", until, text="go to the sofa")
 
     before = follow(works)
+    ros.wait(lambda: len(markers[-1].markers) > 1)  # They are drawn a moment after the result.
     for name, process in processes.items():
         process.kill()
         process.wait()
