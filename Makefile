@@ -10,18 +10,21 @@ VENV_OPTIONS := --system-site-packages
 export LD_LIBRARY_PATH := $(abspath $(VENV))/lib:$(LD_LIBRARY_PATH)
 endif
 
-.PHONY: demo test test-library test-wheel lint setup
+.PHONY: demo test test-library test-wheel test-training lint setup
 
 demo: setup
 	$(BIN)/vl3d demo
 
 test: lint
-	$(MAKE) --jobs=2 --output-sync test-library test-wheel
+	$(MAKE) --jobs=2 --output-sync test-library test-training test-wheel
 	$(BIN)/python -m pytest test/ros test/browser
 
-# These two share the cores. The nodes' tests have time-outs, so they run alone.
+# These three share the cores. The nodes' tests have time-outs, so they run alone.
 test-library:
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --ignore test/ros --ignore test/browser
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --ignore test/ros --ignore test/browser --ignore test/training
+
+test-training:
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest test/training
 
 test-wheel:
 	$(BIN)/python tools/check_wheel.py
