@@ -33,7 +33,7 @@ ELIGIBLE_BONUS = 2.0  # The same, for a sure box of the kind that was named.
 CLEAR_SHARE = 0.7  # With a smaller share of the chance than this, the best object has rivals.
 RIVAL_SHARE = 0.15  # Of the best object's chance.
 LEAST_FIT = 0.2  # With a smaller chance than this that any object fits, nothing is found.
-SURELY_NAMED = 0.9
+SURELY_NAMED = 0.9  # From this match by name on, an object counts as having the noun for its name.
 FAINTEST = 1e-6
 
 
@@ -74,7 +74,11 @@ class LibaGrounder:
         return reading, self.rank(scene, request, reading.matches.chances)
 
     def _any_fits(self, scene: Scene, reading: Reading, ranking: Ranking) -> float:
-        """The models doubt a noun that they never met. If an object has that name, only further doubt counts."""
+        """The chance that any object fits the sentence.
+
+        It is low for a noun that the models never met. So if an object has that name, it is divided by the chance
+        that they give the noun alone.
+        """
         chance = _mean_fit(reading, ranking)
         if chance >= LEAST_FIT or reading.focus is None:
             return chance
