@@ -44,6 +44,7 @@ FINDERS: dict[str, Finder] = {
     "level": facts.superlative("highest", "lowest"),
     "side": views.beside,
     "order": views.in_order(faces_landmark=False),
+    "row": views.in_own_row,
     "faced": views.in_order(faces_landmark=True),
     "around_me": views.around_me,
     "from_me": views.from_me,

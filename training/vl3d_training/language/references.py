@@ -164,6 +164,27 @@ def _only_one(speaker: Speaker) -> Reference | None:
     return _reference(text, peers, peers, said, "described") if text else None
 
 
+def _casual(speaker: Speaker) -> Reference | None:
+    """Someone looks at one object and says what is around it, without checking whether the same is true of another.
+
+    Only that object is the target, so a model learns which of several that fit is the likeliest to be described so.
+    """
+    speaker.loose, speaker.has_own_view, speaker.pose = True, True, None
+    target = speaker.rng.choice(speaker.layout.named)
+    noun = speaker.noun(target)
+    peers = speaker.layout.members[noun]
+    if len(peers) == 1:
+        return None
+    place_in_row = FINDERS["row"](speaker, target, peers) if speaker.chance(0.3) else None
+    said = (place_in_row,) if place_in_row else ()
+    said = with_surroundings(speaker, target, said, speaker.rng.choice((1, 1, 2, 2, 3)) - len(said))
+    if not said:
+        return None
+    said = with_looks(speaker, target, peers, said)
+    text = _with_unmapped_anchor(speaker, _worded(speaker, noun, said), noun)
+    return _reference(text, [target], peers, said, "casual")
+
+
 def _with_unmapped_anchor(speaker: Speaker, text: str, noun: str) -> str:
     """People who describe at length also mention things that no map holds."""
     if not speaker.loose or not speaker.chance(_UNMAPPED_SHARE):
@@ -357,6 +378,7 @@ _MAKERS: _Makers = {
     _from_a_standpoint: 9,
     _anchor_first: 3,
     _chained: 14,
+    _casual: 40,
     _bare: 9,
     _only_one: 8,
     _absent_target: 8,

@@ -48,7 +48,8 @@ class Speaker:
     """`pose` is (x, y, yaw) if the request has a viewer. A `loose` speaker adds details that a scan cannot confirm.
 
     Once a pose `is_told` in words it is no viewer, and stays. `seat` is the object that the speaker then sits on.
-    The phrases for the `settled` objects are chosen already.
+    The phrases for the `settled` objects are chosen already. One who `has_own_view` says left and right as they
+    picture the room, whether or not a listener would picture it so.
     """
 
     layout: Layout
@@ -58,6 +59,7 @@ class Speaker:
     is_told: bool = False
     seat: int | None = None
     speaks_of_sides: bool = False
+    has_own_view: bool = False
     settled: dict[int, Mention] = field(default_factory=dict)
 
     @property

@@ -17,6 +17,7 @@ from vl3d_training.language.speaker import Speaker, bearing, seen_along
 SIDES = ("left", "right", "front", "behind")
 _LEAST_RANGE = 0.7  # Any closer, and the direction from the eye is too unsteady to use.
 _ORDER_MARGIN = 0.25
+_ROW_DEPTH, _ROW_REACH = 0.45, 3.0
 
 
 def _line_of_sight(speaker: Speaker, point: Point) -> float | None:
@@ -30,11 +31,19 @@ def _line_of_sight(speaker: Speaker, point: Point) -> float | None:
 
 def views_of(speaker: Speaker, anchor: int) -> list[float]:
     """Every yaw along which a listener might picture an anchor. Without a viewer, some would stand at its front."""
-    yaw = _line_of_sight(speaker, speaker.layout.xy[anchor])
+    yaw, facing = _line_of_sight(speaker, speaker.layout.xy[anchor]), speaker.layout.fronts[anchor]
+    if speaker.has_own_view and facing is not None:
+        return [facing + math.pi]
     if yaw is None:
         return []
-    facing = speaker.layout.fronts[anchor]
+    if speaker.has_own_view:
+        return [_squared(yaw)]
     return [yaw] if speaker.pose or facing is None else [yaw, facing + math.pi]
+
+
+def _squared(yaw: float) -> float:
+    """People square up to the wall that they face."""
+    return round(yaw / (math.pi / 2)) * math.pi / 2
 
 
 def _along_and_across(side: str, ahead: float, left: float) -> Point:
@@ -133,8 +142,7 @@ def in_order(faces_landmark: bool) -> Finder:
         if yaw is None or faced is None:
             return None
         eye = layout.centre if speaker.pose is None else speaker.pose[:2]
-        # People square up to the wall that they face, so that reading has to agree.
-        squared = round(yaw / (math.pi / 2)) * math.pi / 2 if speaker.pose is None else speaker.pose[2]
+        squared = _squared(yaw) if speaker.pose is None else speaker.pose[2]  # Both readings have to agree.
         if faces_landmark:  # They also step back until everything is in view.
             eye = (eye[0] - 6 * math.cos(yaw), eye[1] - 6 * math.sin(yaw))
         rank, again = (_rank(points, rivals.index(target), eye, view) for view in (yaw, squared))
@@ -144,6 +152,20 @@ def in_order(faces_landmark: bool) -> Finder:
         return Fact(key, [target], anchors, a, b, count, view_dependent=True, faced=faced) if key else None
 
     return find
+
+
+def in_own_row(speaker: Speaker, target: int, rivals: Sequence[int]) -> Fact | None:
+    """ "second from the left", among only the rivals that stand in a row with the target, as seen from their front."""
+    layout, seen = speaker.layout, views_of(speaker, target)
+    if not seen:
+        return None
+    yaw = seen[0] + math.pi * bool(layout.related(target, "at"))  # A seat at a table is seen from behind.
+    offsets = {rival: seen_along(yaw, layout.xy[target], layout.xy[rival]) for rival in rivals}
+    lefts = [left for ahead, left in offsets.values() if abs(ahead) < _ROW_DEPTH and abs(left) < _ROW_REACH]
+    if len(lefts) < 2 or sum(abs(left) < _ORDER_MARGIN for left in lefts) > 1:
+        return None
+    key, a, b = _name_rank(sum(left > 0 for left in lefts), len(lefts))
+    return Fact(key, rivals, (), a, b, len(lefts), view_dependent=True) if key else None
 
 
 def _name_rank(rank: int, count: int) -> tuple[str, str, str]:

@@ -86,12 +86,18 @@ stages:
     init: "@third_reading"
     steps: 3000
     optimiser: {lr: 2.0e-3, weight_decay: 0.05, warmup: 5}
-  reader:
+  fifth_reading:
     <<: *reading
     init: "@fourth_reading"
     train: ["@layouts", "@lived_in"]
     steps: 5000
     optimiser: {lr: 1.5e-3, weight_decay: 0.05, warmup: 20}
+  reader:
+    <<: *reading
+    init: "@fifth_reading"
+    train: ["@lived_in"]
+    steps: 4000
+    optimiser: {lr: 1.0e-3, weight_decay: 0.05, warmup: 20}
 
   # Each language model first learns from simulated objects, which is quick, at a rate that the next stage lowers.
   liba:
@@ -128,7 +134,7 @@ stages:
     model: {width: 96, heads: 4, hidden: 192, layers: 2, queries: 8, scene_tokens: 16, object_layers: 3, encoded_text: false}
 
   # Then it meets the mistakes that the detector makes on rooms that it has never seen.
-  grounder:
+  first_grounder:
     <<: &detected
       detector: "@detector"
       mislabelled_share: 0.06
@@ -142,6 +148,17 @@ stages:
     init: "@liba"
     steps: 2300
     model: {vip_llm: {layers: 2, prefix: 2}}
+  # Lived-in rooms have more kinds of object.
+  grounder:
+    <<: *simulated
+    task: grounder
+    init: "@first_grounder"
+    train: ["@lived_in"]
+    steps: 1000
+    rooms: 6
+    texts: 10
+    optimiser: {lr: 7.0e-4, weight_decay: 0.02, warmup: 20}
+    save_every: 100
   answerer:
     <<: *detected
     task: answerer

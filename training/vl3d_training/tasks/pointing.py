@@ -13,6 +13,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from vl3d_ros.language.intents import Asked
 from vl3d_ros.models import checkpoint
+from vl3d_ros.models.device import quick_dtype
 from vl3d_ros.models.reader.geometry import Furniture
 from vl3d_ros.models.reader.reader import Reader
 from vl3d_ros.models.reader.words import Wording, WordingReader
@@ -27,7 +28,7 @@ from vl3d_training.room import Intent, Question, Reference, Room
 from vl3d_training.tasks.simulated_map import SimulatedMap, simulated_map
 
 LENGTH_BANDS = 4
-QUESTION_SHARE = 0.66
+QUESTION_SHARE = 0.5
 TOLD_SHARE = 0.4  # Of situations, the share whose true pose is given, so that sides are learned before poses are.
 FALSE_MATCH_SHARE = 0.004
 
@@ -145,7 +146,9 @@ class Pointing(nn.Module):
 
     def forward(self, batch: PointingBatch) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
         # The frozen encoders are most of the cost, and bfloat16 halves it. A CPU's fused attention is slow with it.
-        with torch.autocast(batch.boxes.device.type, torch.bfloat16), sdpa_kernel(SDPBackend.MATH):
+        device = batch.boxes.device
+        halved = torch.autocast(device.type, torch.bfloat16, enabled=quick_dtype(device) == torch.bfloat16)
+        with halved, sdpa_kernel(SDPBackend.MATH):
             with torch.no_grad():
                 names = self.names.describe(batch.names)
                 can_mean = self.names.chances(self.names.describe(batch.nouns), names)
