@@ -22,7 +22,9 @@ from vl3d_training.language.asking import (
     subject,
     yes_or_no,
 )
+from vl3d_training.language.describe import FINDERS
 from vl3d_training.language.layout import Layout
+from vl3d_training.language.sentences import Sentence
 from vl3d_training.language.speaker import Speaker
 from vl3d_training.room import Question
 
@@ -243,6 +245,18 @@ def what_is_between(speaker: Speaker) -> Question | None:
     others = [i for i in views.neighbours(speaker, index) if i not in pair and facts.angle_at(layout, i, *pair) > 145]
     found = largest_first(layout, [index, *others])
     return naming(layout, speaker.say(phrases.BETWEEN, a=a, b=b), found, "what_between")
+
+
+def what_is_there_casually(speaker: Speaker) -> Question | None:
+    """Someone looks at one object and asks for it by its neighbours, of which the room may hold more than one."""
+    layout, index = speaker.layout, speaker.any_object()
+    speaker.has_own_view = speaker.pose is None
+    family = speaker.say("near|near|side|side|side|side|on|under|above|between|between|between_twins")
+    fact = FINDERS[family](speaker, index, [index])
+    if fact is None or any(layout.kinds[anchor] == layout.kinds[index] for anchor in fact.anchors):
+        return None
+    place = Sentence(speaker, "one").modifiers([fact])[1]
+    return naming(layout, speaker.say(phrases.WHAT_IS, relation="", a=place), [index], "what_casually")
 
 
 def what_is_in_place(speaker: Speaker) -> Question | None:

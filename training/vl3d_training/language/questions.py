@@ -56,6 +56,7 @@ _ABOUT_OBJECTS: _Makers = _FOR_ANY_ROOM | {
     ask_places.what_is_closest: 1.5,
     ask_places.what_is_beside: 10,
     ask_places.what_is_between: 2,
+    ask_places.what_is_there_casually: 22,
     ask_places.what_is_in_place: 3,
     ask_places.check_relation: 3,
     ask_places.check_surroundings: 4,

@@ -378,7 +378,7 @@ _MAKERS: _Makers = {
     _from_a_standpoint: 9,
     _anchor_first: 3,
     _chained: 14,
-    _casual: 40,
+    _casual: 55,
     _bare: 9,
     _only_one: 8,
     _absent_target: 8,

@@ -96,7 +96,7 @@ stages:
     <<: *reading
     init: "@fifth_reading"
     train: ["@lived_in"]
-    steps: 4000
+    steps: 3000
     optimiser: {lr: 1.0e-3, weight_decay: 0.05, warmup: 20}
 
   # Each language model first learns from simulated objects, which is quick, at a rate that the next stage lowers.
