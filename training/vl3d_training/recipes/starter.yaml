@@ -154,7 +154,7 @@ stages:
     task: grounder
     init: "@first_grounder"
     train: ["@lived_in"]
-    steps: 1000
+    steps: 900
     rooms: 6
     texts: 10
     optimiser: {lr: 7.0e-4, weight_decay: 0.02, warmup: 20}

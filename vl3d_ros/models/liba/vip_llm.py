@@ -97,9 +97,10 @@ class ViPLLM(nn.Module):
 
     def _language_loss(self, hidden: Tensor, names: Tokens) -> Tensor:
         """Eq. 5, over <GROUND> and the name after it."""
+        hidden = hidden.flatten(0, 1)  # Otherwise torch reads the whole vocabulary's matrix once for each sentence.
         logits = torch.cat([self.llm.get_output_embeddings()(hidden), hidden @ self.ground_token[:, None]], -1)
         wanted = functional.pad(names.ids.masked_fill(~names.mask, -100), (1, 0), value=logits.shape[-1] - 1)
-        return functional.cross_entropy(logits.flatten(0, 1), wanted.flatten())
+        return functional.cross_entropy(logits, wanted.flatten())
 
 
 def _fit_of_labels(meaning: Tensor, objects: Labelled) -> Tensor:
