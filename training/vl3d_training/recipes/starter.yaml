@@ -154,10 +154,10 @@ stages:
     task: grounder
     init: "@first_grounder"
     train: ["@lived_in"]
-    steps: 900
+    steps: 450
     rooms: 6
     texts: 10
-    optimiser: {lr: 7.0e-4, weight_decay: 0.02, warmup: 20}
+    optimiser: {lr: 5.0e-4, weight_decay: 0.02, warmup: 10}
     save_every: 100
   answerer:
     <<: *detected
