@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
-from given_rooms import STUDY, PaintedLooks, floor_of, scene_of, thing
+from given_rooms import STUDY, PaintedLooks, floor_of, scene_of, shell, thing
 
-from vl3d_ros import AnswerStatus, Status, Turn, Viewer
+from vl3d_ros import AnswerStatus, Cloud, Status, Turn, Viewer
 from vl3d_ros.reasoning.answerer import ThreeURLLMAnswerer
 from vl3d_ros.reasoning.reading import SceneReader
 
@@ -76,6 +77,30 @@ def test_a_viewer_gives_directions_and_distances(engine, study):
     assert engine.ask(study, "How far away is the sofa?", viewer).answer == "2.50 m"
     assert engine.ask(study, "Which way should I go to reach the desk?", viewer).answer == "left"
     assert engine.ask(study, "Is there a door behind me?", viewer).answer == "yes"
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_where_names_the_side_of_a_neighbour_along_any_wall(engine, turns):
+    def turned(label, x, y, size):
+        place = complex(3, 3) + complex(x - 3, y - 3) * 1j**turns
+        return thing(label, place.real, place.imag, (*size[:2][:: (-1) ** turns], size[2]))
+
+    at_the_wall = [turned("desk", 3, 5.6, (1.4, 0.7, 0.75)), turned("bin", 2, 5.75, (0.3, 0.3, 0.4))]
+    at_the_wall.append(turned("plant", 4, 5.75, (0.3, 0.3, 0.6)))
+    in_the_open = [turned("sofa", 3, 2.5, (2, 0.9, 0.8)), turned("suitcase", 4.4, 2.5, (0.4, 0.3, 0.6))]
+    scene = scene_of(engine, at_the_wall + in_the_open)
+    answers = [engine.ask(scene, f"Where is the {noun}?").answer for noun in ("bin", "plant", "suitcase")]
+    assert answers == ["to the left of the desk", "to the right of the desk", "next to the sofa"]
+
+
+@pytest.mark.parametrize(
+    ("walls", "expected"), [((230, 230, 228), "beige"), ((225, 200, 165), "white"), ((240, 160, 60), "beige")]
+)
+def test_a_colour_allows_for_warm_light_but_not_for_painted_walls(engine, walls, expected):
+    xyz = shell().xyz
+    cloud = Cloud(xyz, np.tile(np.uint8(walls), (len(xyz), 1)))
+    scene = engine.perceive(cloud, objects=[thing("cabinet", 3, 5.7, (1, 0.5, 1), (215, 190, 155))])
+    assert engine.ask(scene, "What colour is the cabinet?").answer == expected
 
 
 def test_it_answers_with_any_label(engine):

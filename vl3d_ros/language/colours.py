@@ -5,8 +5,16 @@ from __future__ import annotations
 import colorsys
 from collections.abc import Sequence
 
+import numpy as np
+
+_LUMA = (0.299, 0.587, 0.114)
 # Indoor scans are warm, so a white wall comes out cream. This takes part of that cast away.
 _WHITE_BALANCE = (0.97, 1.0, 1.05)
+
+# A room's brightest surfaces are taken for nearly white, unless they are plainly coloured.
+_BRIGHTEST_PERCENTILE, _MOST_SAMPLES = 80, 20_000
+_WHITE_LUMA, _MOST_BRIGHTENING = 170, 1.2
+_MOST_CAST, _CAST_REMOVED = 0.3, 0.5
 
 # For each name, those that someone else might give to the same object.
 NEIGHBOURS = {
@@ -28,7 +36,19 @@ VARIANTS = {"grey": ("gray",), "beige": ("tan", "cream")}
 
 def brightness(rgb: Sequence[float]) -> float:
     """Luma, from 0 to 255."""
-    return 0.299 * rgb[0] + 0.587 * rgb[1] + 0.114 * rgb[2]
+    return _LUMA[0] * rgb[0] + _LUMA[1] * rgb[1] + _LUMA[2] * rgb[2]
+
+
+def light_correction(room_rgb: np.ndarray) -> np.ndarray:
+    """Factors on red, green and blue that undo some of the dimness and the cast of a room's (N, 3) colours."""
+    samples = room_rgb[:: len(room_rgb) // _MOST_SAMPLES + 1].astype(float)
+    lumas = samples @ _LUMA
+    white = samples[lumas >= np.percentile(lumas, _BRIGHTEST_PERCENTILE)].mean(0) + 1
+    if np.ptp(white) > _MOST_CAST * white.max():
+        return np.ones(3)
+    luma = white @ _LUMA
+    brightening = np.clip(_WHITE_LUMA / luma, 1, _MOST_BRIGHTENING)
+    return brightening * (luma / (white * _WHITE_BALANCE)) ** _CAST_REMOVED
 
 
 def colour_name(rgb: Sequence[float]) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
@@ -90,13 +91,26 @@ def whereabouts(
     for words, (holds, cost) in relations.items():
         if (holds & others).any():
             anchor = int(np.where(holds & others, cost, np.inf).argmin())
-            return f"{words} the {labels[anchor]}", anchor
+            side = _side_along_wall(box, boxes[anchor], extent) if words == "next to" else None
+            return f"{side or words} the {labels[anchor]}", anchor
     to_walls = np.minimum(low[row, :2] - extent[0], extent[1] - high[row, :2])
     if to_walls.max() < IN_CORNER:
         return "in the corner of the room", None
     if to_walls.min() < IN_CORNER:
         return "on the wall" if low[row, 2] > 2 * ON_THE_FLOOR else "against the wall", None
     return "in the middle of the room", None
+
+
+def _side_along_wall(box: np.ndarray, anchor: np.ndarray, extent: np.ndarray) -> str | None:
+    """Of two things along one wall, everyone in the room agrees which is on the left. Elsewhere it depends."""
+    for axis, end in product(range(2), range(2)):
+        to_wall = [abs(each[axis] - extent[end, axis]) - each[3 + axis] / 2 for each in (box, anchor)]
+        is_beside = abs(box[1 - axis] - anchor[1 - axis]) > anchor[4 - axis] / 2
+        if max(to_wall) < IN_CORNER and is_beside:
+            facing_x, facing_y = np.eye(2)[axis] * (1 if end else -1)
+            x, y = box[:2] - anchor[:2]
+            return "to the left of" if y * facing_x > x * facing_y else "to the right of"
+    return None
 
 
 def time_ago(seconds: float) -> str:

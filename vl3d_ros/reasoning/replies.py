@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from torch import Tensor
 
-from vl3d_ros.language.colours import NEIGHBOURS, colour_name, could_be_called
+from vl3d_ros.language.colours import NEIGHBOURS, colour_name, could_be_called, light_correction
 from vl3d_ros.language.inflection import indefinite, is_countable, listed, number_word, plural
 from vl3d_ros.language.intents import Asked
 from vl3d_ros.models.text import Request
@@ -189,7 +189,7 @@ class Replier:
         labels = [label if label != _UNNAMED else str(row) for row, label in enumerate(self.reading.labels)]
         label = self._likeliest(labels)
         row = int((self._chances * [own == label for own in labels]).argmax())
-        name, focus, colour = self.reading.labels[row], self.reading.focus, self.scene.tensors.objects[row].colour
+        name, focus, colour = self.reading.labels[row], self.reading.focus, self._rgb(row)
         if focus and focus.noun == name and not focus.is_determined and colour:
             name = f"{colour_name(colour)} {name}"  # "What kind of chair is it?" is not answered by "chair".
         return Reply(name, ((row, float(self._chances[row])),))
@@ -237,9 +237,17 @@ class Replier:
             self._by_photographs({word: word for word in options.groups()}) if options else self._unknown("from a scan")
         )
 
+    def _rgb(self, row: int) -> list[float] | None:
+        """An object's colour, allowing for the room's light."""
+        own, room = self.scene.tensors.objects[row].colour, self.scene.surveyed.cloud.rgb
+        if own is None:
+            return None
+        correction = 1 if room is None else self.scene.surveyed.memo(light_correction, lambda: light_correction(room))
+        return np.multiply(own, correction).clip(max=255).tolist()
+
     def _colour(self) -> Reply:
         """Photographs choose among the names that the measured colour allows."""
-        rgb = self.scene.tensors.objects[self._row].colour
+        rgb = self._rgb(self._row)
         if rgb is None:
             return self._unknown("without colour")
         measured = colour_name(rgb)
