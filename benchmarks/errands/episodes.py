@@ -16,6 +16,13 @@ FURNITURE_SIZE = 0.45  # Metres. Smaller things are targets only with the camera
 LARGEST_MOVED = 1.0
 NO_TARGETS = (UNKNOWN, "rug", "blanket", "curtain")
 NEVER_THERE = ("piano", "bathtub", "bicycle", "toilet", "washing machine", "guitar")
+# The generator leaves out what does not fit, and nobody would call a room without a sofa the living room.
+MAKES_A_ROOM = {
+    "living room": {"sofa"},
+    "bedroom": {"bed"},
+    "kitchen": {"stove", "refrigerator"},
+    "office": {"desk"},
+}
 # People would call any of a group by the others' names, so a target is unique only if its whole group is.
 ALIKE = (
     {"chair", "armchair", "office chair", "stool"},
@@ -93,7 +100,7 @@ class Episodes:
         return self._draw(episodes)
 
     def _reply(self, index: int, others: list[int]) -> str:
-        if self._room(index) not in map(self._room, others):
+        if self._is_told_by_room(index, others):
             return f"the one in the {self._room(index)}"
         x, y, yaw = self._robot.pose
         offsets = np.array([self._world.objects[i].box.center[:2] for i in (index, *others)]) - (x, y)
@@ -132,7 +139,7 @@ class Episodes:
         for index in self._targets(seen):
             if not (rivals := self._rivals(index)):
                 names[index] = f"the {self._kind(index)}"
-            elif self._room(index) not in map(self._room, rivals):
+            elif self._is_told_by_room(index, rivals):
                 names[index] = f"the {self._kind(index)} in the {self._room(index)}"
         return names
 
@@ -151,6 +158,11 @@ class Episodes:
         kind = self._kind(index)
         alike = {kind, *kinds_of(kind), *(other for group in ALIKE if kind in group for other in group)}
         return [i for i, item in enumerate(self._world.objects) if item and item.kind in alike and i != index]
+
+    def _is_told_by_room(self, index: int, others: list[int]) -> bool:
+        room = self._room(index)
+        held = {item.kind for i, item in enumerate(self._world.objects) if item and self._room(i) == room}
+        return room not in map(self._room, others) and not held.isdisjoint(MAKES_A_ROOM.get(room, held))
 
     def _kind(self, index: int) -> str:
         return self._world.objects[index].kind
