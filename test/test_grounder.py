@@ -2,13 +2,17 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 from given_rooms import STUDY, PaintedLooks, scene_of, thing
 
-from vl3d_ros import Status, Turn
+from vl3d_ros import Box, Status, Turn
 from vl3d_ros.models import checkpoint
 from vl3d_ros.models.network import Network
+from vl3d_ros.objects.object_map import ObjectMap
+from vl3d_ros.objects.observation import CAMERA, DETECTOR, Observation
+from vl3d_ros.objects.record import MapObject
 from vl3d_ros.reasoning.grounder import LibaGrounder
 from vl3d_ros.reasoning.reading import SceneReader
 
@@ -72,6 +76,22 @@ def test_photographs_do_not_make_a_sofa_of_what_is_surely_an_armchair(engine, st
         study, "the sofa", None, ()
     )
     assert result.status is Status.FOUND and result.candidates[0].box.center[0] == pytest.approx(3)
+
+
+@pytest.mark.parametrize(("other_label", "expected_x"), [("sofa", 3), ("desk", 5.4)])
+def test_photographs_overrule_the_detector_only_if_it_has_found_no_such_thing(engine, study, other_label, expected_x):
+    def mapped(number, x, size, detected, photographed):
+        box = Box.of((x, 0.6, 0.45), size)
+        said = {DETECTOR: Observation(box, {detected: 1.0}, 0.99), CAMERA: Observation(box, photographed, 0.99)}
+        return MapObject(number, said)
+
+    other = mapped(0, 3, (2, 0.9, 0.9), other_label, {other_label: 1.0})
+    armchair = mapped(1, 5.4, (0.9, 0.9, 0.9), "armchair", {"sofa": 0.4, "bed": 0.3, "bench": 0.3})
+    scene = replace(study, map=ObjectMap((other, armchair)))
+    own, looks = engine.grounder, PaintedLooks({"sofa": ["sofa"], "armchair": ["sofa"]})
+    grounder = LibaGrounder(own.network, own.config, SceneReader(own.read.models, looks))
+    result = grounder.ground(scene, "the sofa", None, ())
+    assert result.status is Status.FOUND and result.candidates[0].box.center[0] == pytest.approx(expected_x)
 
 
 def test_a_missing_anchor_is_not_passed_over(engine, study):

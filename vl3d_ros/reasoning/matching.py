@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +12,10 @@ from torch import Tensor
 from vl3d_ros.language.noun_phrases import NounPhrase
 from vl3d_ros.language.words import Tag
 from vl3d_ros.models.names import plain_name
-from vl3d_ros.objects.observation import CAMERA
+from vl3d_ros.objects.joining import SURE_FURNITURE
+from vl3d_ros.objects.merging import SMALL_OBJECT
+from vl3d_ros.objects.observation import CAMERA, DETECTOR
+from vl3d_ros.objects.record import MapObject
 from vl3d_ros.perception.scene import Scene
 from vl3d_ros.reasoning.interfaces import Looks
 from vl3d_ros.reasoning.shared import SharedModels
@@ -46,7 +49,7 @@ def match_phrases(scene: Scene, phrases: Sequence[NounPhrase], models: SharedMod
         if looks and (seen := _by_looks(scene, phrase, looks)) is not None:
             can_be_found = True
             if meant[column].max() > MATCHED:
-                seen = seen * _kept_beside_other_names(scene, meant[column])[: len(seen)]
+                seen = seen * _kept_beside_other_names(scene, meant[column], by_name[:, column])
             chances[: len(seen), column] = _combined(scene, phrase, chances[: len(seen), column], seen)
     note = f'"{phrases[0].noun}" is not a known class, and there are no colour photographs to look for it in'
     return Matches(torch.from_numpy(chances), by_name, () if can_be_found else (note,))
@@ -74,10 +77,29 @@ def _by_looks(scene: Scene, phrase: NounPhrase, looks: Looks) -> np.ndarray | No
     return None if np.isnan(seen).all() else seen
 
 
-def _kept_beside_other_names(scene: Scene, meant: Tensor) -> np.ndarray:
-    """An armchair's photographs fit "sofa" quite well. But its sources know both words, and are sure of the other."""
-    surest_other = (scene.tensors.names[0] * (meant <= MATCHED)).amax(-1)
-    return (1 - OTHER_NAME_WEIGHT * surest_other.square()).numpy()
+def _kept_beside_other_names(scene: Scene, meant: Tensor, by_name: Tensor) -> np.ndarray:
+    """An armchair's photographs fit "sofa" quite well. But its sources know both words, and are sure of the other.
+
+    Those same photographs have made its merged names less sure. So if the map holds a plain sofa as well, the
+    detector's own word counts. Without one, photographs can still correct the detector.
+    """
+    view, count = scene.tensors, len(scene.tensors.objects)
+    is_other = meant <= MATCHED
+    surest_other = (view.names[0] * is_other).amax(-1)[:count].numpy()
+    others = {label for label, other in zip(view.labels, is_other.tolist(), strict=True) if other}
+    by_detector = np.array([_detected_as(item, others) for item in view.objects])
+    is_plain_match = ((by_name > MATCHED) & (view.scores[0] >= SURE_FURNITURE))[:count].numpy()
+    if (is_plain_match & (by_detector < MATCHED)).any():
+        surest_other = np.maximum(surest_other, by_detector)
+    return 1 - OTHER_NAME_WEIGHT * surest_other**2
+
+
+def _detected_as(item: MapObject, labels: Set[str]) -> float:
+    """How sure the point detector is that this is furniture with one of the labels."""
+    detected = item.observations.get(DETECTOR)
+    if detected is None or item.is_users_own or detected.label not in labels or max(detected.box.size) < SMALL_OBJECT:
+        return 0.0
+    return detected.score * detected.names[detected.label]
 
 
 def _combined(scene: Scene, phrase: NounPhrase, by_name: np.ndarray, seen: np.ndarray) -> np.ndarray:
