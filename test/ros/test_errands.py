@@ -4,7 +4,7 @@ import asyncio
 import json
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -20,6 +20,7 @@ from vl3d_interfaces.srv import CountPoints, ListObjects
 
 from vl3d_ros import Box, Candidate, Cloud, InputError
 from vl3d_ros.nodes.conversions import cloud_message, detection_message, header
+from vl3d_ros.nodes.errand import MAP_WAIT
 from vl3d_ros.nodes.lookout import Lookout, serve_point_counts
 from vl3d_ros.nodes.running import Waiter
 from vl3d_ros.nodes.subscriptions import LATCHED
@@ -30,11 +31,14 @@ THIN = Box((4.0, 3.0, 0.4), (0.05, 0.3, 0.8))
 
 
 class MappedRobot(Robot):
-    """Its map holds `things`, a label and a box by id. `after_goal` gives them anew after so many goals of Nav2."""
+    """Its map holds `things`, a label and a box by id. `after_goal` gives them anew after so many goals of Nav2.
+
+    The `unread` things are in photographs that it has yet to look at.
+    """
 
     def __init__(self, namespace):
         self.things, self.after_goal, self.points = {}, {}, 5
-        self.seen_from_goal, self.listed_with = 0, {}
+        self.seen_from_goal, self.listed_with, self.unread = 0, {}, {}
         super().__init__(namespace)
         self.node.create_service(ListObjects, f"{namespace}/list_objects", self._list)
         self.node.create_service(CountPoints, f"{namespace}/count_points", self._count)
@@ -58,7 +62,9 @@ class MappedRobot(Robot):
 
     def _list(self, request, response):
         records = [ObjectRecord(detection=detection, **self.listed_with) for detection in self._detections()]
-        return ListObjects.Response(header=header("map", 1), status=Status(code="found"), objects=records, up="z")
+        listed = ListObjects.Response(header=header("map", 1), status=Status(code="found"), objects=records, up="z")
+        listed.keyframes_waiting = len(self.unread)
+        return listed
 
     def _count(self, request, response):
         return CountPoints.Response(count=self.points * (len(self.goals) >= self.seen_from_goal), is_timed=True)
@@ -76,7 +82,7 @@ def robot(shared_robot):
     assert robot.set(robot.name, navigate=True).successful
     robot.things, robot.after_goal, robot.points = {1: ("bag", HERE)}, {}, 5
     robot.behaviour, robot.cancels, robot.seen_from_goal = "arrive", 0, 0
-    robot.listed_with = {}
+    robot.listed_with, robot.unread = {}, {}
     robot.goals.clear()
     robot.poses.clear()
     return robot
@@ -156,6 +162,17 @@ def test_a_search_keeps_to_its_budget_and_says_where_it_looked(robot):
     assert (result.status.code, result.poses) == ("not_found", []) and "3 poses" in result.status.message
     assert [pose.pose for pose in result.searched] == [goal.pose for goal in robot.goals]
     assert all(goal.pose.position.x < 5.7 for goal in robot.goals)  # Beyond that, the floor is unknown.
+
+
+def test_a_search_does_not_give_up_while_photographs_are_unread(robot):
+    assert robot.set(robot.name, search_poses=1).successful
+    robot.unread = {2: ("mug", THERE)}
+    with ThreadPoolExecutor() as pool:
+        following = pool.submit(robot.follow, "find the mug")
+        gave_up = wait([following], timeout=MAP_WAIT + 4).done
+        robot.things, robot.unread = robot.unread, {}
+    assert robot.set(robot.name, search_poses=3).successful
+    assert not gave_up and following.result().status.code == "arrived"
 
 
 def test_without_navigate_a_search_only_publishes_its_next_pose(robot):

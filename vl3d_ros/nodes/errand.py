@@ -29,7 +29,7 @@ from vl3d_ros.nodes.surroundings import Surroundings
 APPROACHES = 3  # How often one step may drive to where its target seems to be.
 NEAR = 2.5  # Metres. A sighting on the last stretch counts, as a low object may be in the blind zone at its end.
 MAP_WAIT = 15.0  # Seconds that the query node gets to catch up with what the robot has just seen.
-CAMERA_WAIT = 60.0  # Further seconds for an arrival that only photographs can confirm, while some are waiting.
+CAMERA_WAIT = 60.0  # Further seconds before an arrival or a search fails, while photographs are waiting.
 UNCHECKED = ". No live sensor feeds a scene node, so the target was checked only against the map"
 
 
@@ -88,6 +88,7 @@ class Errand:
 
     async def _search(self, target: Target, search: Search) -> None:
         result, settings, started = self._call.result, self._settings, time.monotonic()
+        has_waited = False
         while True:
             self._begin_step(0)
             try:
@@ -105,6 +106,10 @@ class Errand:
             result.targets, result.poses = [], []
             spent = len(result.searched) >= settings.search_poses or time.monotonic() - started >= settings.search_time
             pose = None if spent else await search.next_pose(self._planner, target)
+            if pose is None and self._world.keyframes_waiting and not has_waited:
+                has_waited = True  # The object may be in a photograph that the map does not hold yet.
+                await self._let_the_map_catch_up(CAMERA_WAIT)
+                continue
             if pose is None:
                 ending = "search_poses or search_time is spent" if spent else "nothing else can be looked at"
                 effort = f"looked from {len(result.searched)} poses in {time.monotonic() - started:.0f} s"
@@ -184,9 +189,13 @@ class Errand:
             return
         until = surroundings.sensed_at + look_time
         await self._wait(lambda: surroundings.sensed_at >= until, look_time + MAP_WAIT)
-        wanted, deadline = surroundings.revision, time.monotonic() + MAP_WAIT
-        while await self._world.objects() and time.monotonic() < deadline:
-            if self._call.result.revision >= wanted and not self._world.keyframes_waiting:
+        await self._let_the_map_catch_up(MAP_WAIT)
+
+    async def _let_the_map_catch_up(self, seconds: float) -> None:
+        wanted, deadline = self._with.surroundings.revision, time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            is_behind = bool(await self._world.objects()) and self._call.result.revision < wanted
+            if not is_behind and not self._world.keyframes_waiting:
                 break
             await self._wait(lambda: False, 0.2)
 
