@@ -55,7 +55,7 @@ stages:
   # The name matcher and the reader need no detector, and only the boxes of their rooms.
   names:
     task: names
-    train: ["@lived_in"]
+    train: ["@layouts"]
     steps: 1200
     rooms: 1
     points: 256

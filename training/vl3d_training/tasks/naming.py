@@ -19,15 +19,12 @@ from vl3d_training.language.wording import with_typo
 from vl3d_training.room import Room
 
 KINDS_PER_BATCH, OTHER_WORDS_PER_BATCH = 60, 40
-COMPOUNDS_PER_BATCH, LOOKALIKE_WORDS_PER_BATCH = 6, 16
+COMPOUNDS_PER_BATCH = 6
 OTHER_WORDS = 3000
 # The chance that an object is what a noun means, if its label is broader than the noun, or names a lookalike.
 BROADER_LABEL, LOOKALIKE = 0.6, 0.22
 POSITIVE_WEIGHT = 4.0  # A batch pairs all with all, so far fewer of its pairs match than in a room.
-_MODIFIERS = (
-    "kitchen office wall wood corner guest metal work hotel baby plastic leather steel glass school computer study "
-    "bathroom bedroom utility spare"
-).split()
+_MODIFIERS = "kitchen office wall wood corner guest metal work hotel baby".split()
 
 
 @dataclass(frozen=True)
@@ -74,9 +71,8 @@ class Naming(nn.Module):
         # Common words that name nothing in a room, such as "start", teach it to say no.
         by_id = sorted(model.describe.tokenizer.core.get_vocab().items(), key=lambda item: item[1])
         words = (word for word, _ in by_id if word.isascii() and word.isalpha() and len(word) > 2)
-        unrelated = [word for word in words if plain_name(word) not in _meanings() and TAGS.get(word) is not Tag.NOUN]
-        spelled_with = {kind: _spelled_with(kind, unrelated) for kind in every_kinds_words()}
-        self.collate = NamingCollator(tuple(unrelated[:OTHER_WORDS]), spelled_with)
+        unrelated = (word for word in words if plain_name(word) not in _meanings() and TAGS.get(word) is not Tag.NOUN)
+        self.collate = NamingCollator(tuple(unrelated)[:OTHER_WORDS])
 
     def forward(self, batch: NamingBatch) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
         by_likeness, logits = self.model(self.model.describe(batch.nouns), self.model.describe(batch.labels))
@@ -92,16 +88,9 @@ class Naming(nn.Module):
         }
 
 
-def _spelled_with(kind: str, words: list[str]) -> tuple[str, ...]:
-    """The words that begin or end with a kind's name and are no form of it, such as "carpet" for "pet"."""
-    longer = (word for word in words if len(word) > len(kind) + 2 and not word.endswith(("ing", "ed", "s")))
-    return tuple(word for word in longer if word.startswith(kind) or word.endswith(kind))
-
-
 @dataclass(frozen=True)
 class NamingCollator:
     other_words: tuple[str, ...]
-    spelled_with: dict[str, tuple[str, ...]]
 
     def __call__(self, rooms: list[Room], rng: random.Random) -> NamingBatch:
         """The kinds in the rooms, which are the ones that must be told apart most often, and others at random."""
@@ -111,8 +100,6 @@ class NamingCollator:
         others = rng.sample(self.other_words, min(OTHER_WORDS_PER_BATCH, len(self.other_words)))
         # A wheelchair is no chair.
         others += [rng.choice(self.other_words)[:5] + kind for kind in kinds[-COMPOUNDS_PER_BATCH:]]
-        alike = [rng.choice(words) for kind in kinds if (words := self.spelled_with[kind])]
-        others += rng.sample(alike, min(LOOKALIKE_WORDS_PER_BATCH, len(alike)))
         nouns = [rng.choice(list(words_of[kind])) for kind in kinds for _ in range(2)] + others
         labels = [rng.choice([kind, *words_of[kind]][: rng.choice((1, 99))]) for kind in kinds] + others[::4]
         labels.append("object")
@@ -129,7 +116,6 @@ _plain = cache(plain_name)
 def _varied(name: str, rng: random.Random, typos: bool) -> str:
     """Now and then the name with a word before it, or misspelled. Neither changes what it means."""
     roll = rng.random()
-    longer = " ".join([*rng.sample(_MODIFIERS, 2 if roll < 0.02 else 1), name])
-    if roll < 0.15 and name.count(" ") < 2 and _plain(longer) not in _meanings():
+    if roll < 0.1 and " " not in name and _plain(longer := f"{rng.choice(_MODIFIERS)} {name}") not in _meanings():
         return longer
     return with_typo(name, rng) if typos and roll > 0.95 else name
