@@ -114,7 +114,7 @@ def test_a_plural_gives_all_and_a_bare_noun_is_ambiguous(engine, dining):
         covered = all(any(match.box.iou(chair.box) > 0.25 for match in every.matches) for chair in chairs(room))
         whole += covered and one.status is Status.AMBIGUOUS
         exact += len(every.matches) == len(chairs(room))
-    assert whole >= len(dining) - 1  # A chair is now and then passed over.
+    assert whole == len(dining)
     assert exact >= len(dining) / 2  # The detector now and then takes a bench for one.
 
 

@@ -134,7 +134,7 @@ stages:
     model: {width: 96, heads: 4, hidden: 192, layers: 2, queries: 8, scene_tokens: 16, object_layers: 3, encoded_text: false}
 
   # Then it meets the mistakes that the detector makes on rooms that it has never seen.
-  first_grounder:
+  grounder:
     <<: &detected
       detector: "@detector"
       mislabelled_share: 0.06
@@ -148,17 +148,6 @@ stages:
     init: "@liba"
     steps: 2300
     model: {vip_llm: {layers: 2, prefix: 2}}
-  # Lived-in rooms have more kinds of object.
-  grounder:
-    <<: *simulated
-    task: grounder
-    init: "@first_grounder"
-    train: ["@lived_in"]
-    steps: 450
-    rooms: 6
-    texts: 10
-    optimiser: {lr: 5.0e-4, weight_decay: 0.02, warmup: 10}
-    save_every: 100
   answerer:
     <<: *detected
     task: answerer
