@@ -21,7 +21,7 @@ from vl3d_interfaces.srv import CountPoints, ListObjects
 from vl3d_ros import Box, Candidate, Cloud, InputError
 from vl3d_ros.nodes.conversions import cloud_message, detection_message, header
 from vl3d_ros.nodes.errand import MAP_WAIT
-from vl3d_ros.nodes.lookout import Lookout, serve_point_counts
+from vl3d_ros.nodes.lookout import Lookout, serve_point_counts, without_surroundings
 from vl3d_ros.nodes.running import Waiter
 from vl3d_ros.nodes.subscriptions import LATCHED
 
@@ -251,13 +251,23 @@ def test_only_fresh_points_of_the_object_itself_count_as_seeing_it(ros):
     ros.wait(lookout.ready)
 
     def has_seen():
-        return ros.result(ros.node.executor.create_task(lookout.has_seen, mug, 10.0, lambda: False))
+        return ros.result(ros.node.executor.create_task(lookout.has_seen, mug, (-0.5, 0.5), 10.0, lambda: False))
 
     assert has_seen() is True
     times[-1] = 5.0  # The table is still seen, and the mug is only remembered.
     assert has_seen() is False
     times[:] = -np.inf
     assert has_seen() is None
+
+
+@pytest.mark.parametrize("yaw", [0.0, 0.7, -2.0])
+@pytest.mark.parametrize("eye", [(-1.0, 0.0), (-0.8, -0.8)])
+def test_the_walls_of_its_corner_do_not_count_as_seeing_a_lamp(eye, yaw):
+    lamp = Box((0, 0, 0.8), (0.5, 0.5, 1.6), yaw)
+    pole, near_side, back_wall, side_wall = (0, 0, 0.5), (-0.26, 0, 1.2), (0.24, 0, 0.5), (0, 0.24, 0.5)
+    points = np.array([pole, near_side, back_wall, side_wall]) @ lamp.rotation.T
+    x, y, _ = lamp.rotation @ (*eye, 0)
+    assert without_surroundings(lamp, (x, y)).contains(points).tolist() == [True, True, False, False]
 
 
 def test_a_running_query_node_takes_names(ros, query, room):

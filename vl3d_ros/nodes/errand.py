@@ -172,7 +172,8 @@ class Errand:
         await self._look()
         deadline = time.monotonic() + self._settings.arrival_timeout
         while (now := await self._planner.as_now(step)) and is_in_place(now, step.found):
-            seen = await self._with.lookout.has_seen(now.box, self._near_since, self._call.cancelled)
+            eye = step.pose.x, step.pose.y
+            seen = await self._with.lookout.has_seen(now.box, eye, self._near_since, self._call.cancelled)
             self._caveat = UNCHECKED if seen is None else ""
             # The wall behind a thing that has gone may reach into its box, and the camera's record outlasts it.
             if seen is None or (seen and await self._world.is_photographed(now.id, self._near_since)):

@@ -21,6 +21,8 @@ SERVICE = "count_points"
 MARGIN = 0.03  # Metres: about a voxel.
 SUPPORT = 0.035  # The lowest part of a box holds the table that the object stands on.
 FLAT = 0.07  # Depth cannot tell an object this low from that table.
+WALL = 0.08  # How far a wall may reach into the box of what stands against it.
+THIN = 0.15  # A box this thin has no part that is surely clear of its wall.
 
 
 def serve_point_counts(node: Node, ingest: Ingest) -> None:
@@ -46,11 +48,13 @@ class Lookout:
     def ready(self) -> bool:
         return self._client.service_is_ready()
 
-    async def has_seen(self, box: Box, since: float, cancelled: Callable[[], bool]) -> bool | None:
-        """Whether points in a z-up box were measured since that time. None if the scene has no live sensor to tell."""
+    async def has_seen(
+        self, box: Box, eye: tuple[float, float], since: float, cancelled: Callable[[], bool]
+    ) -> bool | None:
+        """Whether a robot at `eye` has measured points in a z-up box since that time. None with no live sensor."""
         if not self.ready():
             return None
-        body = _without_support(box)
+        body = without_surroundings(box, eye)
         pose = np.eye(4)
         pose[:3, :3], pose[:3, 3] = body.rotation, body.center
         asked = BoundingBox3D(center=pose_message(pose), size=vector(body.size))
@@ -61,6 +65,18 @@ class Lookout:
         if not reply.done():
             raise RequestError(Status.FAILED, f"the scene node did not answer {SERVICE}, so nothing was checked")
         return reply.result().count > 0 if reply.result().is_timed else None
+
+
+def without_surroundings(box: Box, eye: tuple[float, float]) -> Box:
+    """The part of a box that holds only the object, and not the table under it or the walls behind and beside it."""
+    padded = _without_support(box)
+    half, rotation = np.array(padded.size) / 2, padded.rotation
+    to_eye = np.subtract((*eye, padded.center[2]), padded.center) @ rotation
+    # A side that faces the robot shows the object itself. Any other may stand against a wall.
+    cut = np.where(np.array(box.size) > THIN, MARGIN + np.minimum(WALL, np.array(box.size) / 4), 0) * (1, 1, 0)
+    low, high = -half + cut * (to_eye > -half), half - cut * (to_eye < half)
+    center = padded.center + rotation @ (low + high) / 2
+    return replace(padded, center=tuple(center.tolist()), size=tuple((high - low).tolist()))
 
 
 def _without_support(box: Box) -> Box:
