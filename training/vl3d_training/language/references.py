@@ -32,7 +32,7 @@ _Makers = dict[Callable[[Speaker], Reference | None], float]
 
 # The weight of each family as the deciding fact. Those that few rooms allow come out rarer than their weight.
 _DECIDING = {
-    "closest": 11, "farthest": 6.5, "closest_any": 1.2, "near": 6, "between": 1.8, "on": 2.5, "under": 1.5,
+    "closest": 15, "farthest": 8, "closest_any": 1.2, "near": 6, "between": 1.8, "on": 2.5, "under": 1.5,
     "above": 1.5, "holds": 2, "at": 0.8, "at_end": 1.5, "seats": 0.4, "surrounded": 0.6, "facing": 0.8, "opposite": 0.4,
     "corner": 2.5, "middle": 1.5, "wall": 1.2, "floor": 1, "colour": 4, "shade": 1.5, "shape": 1.5, "size": 3,
     "height": 1, "level": 2, "side": 8, "on_side": 2, "order": 7, "faced": 5, "around_me": 0.8, "from_me": 1,
@@ -176,7 +176,7 @@ def _casual(speaker: Speaker) -> Reference | None:
     if len(peers) == 1:
         return None
     place_in_row = FINDERS["row"](speaker, target, peers) if speaker.chance(0.3) else None
-    said = (place_in_row,) if place_in_row else ()
+    said: tuple[Fact, ...] = (place_in_row,) if place_in_row else ()
     said = with_surroundings(speaker, target, said, speaker.rng.choice((1, 1, 2, 2, 3)) - len(said))
     if not said:
         return None
