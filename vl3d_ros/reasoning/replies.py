@@ -189,8 +189,8 @@ class Replier:
         labels = [label if label != _UNNAMED else str(row) for row, label in enumerate(self.reading.labels)]
         label = self._likeliest(labels)
         row = int((self._chances * [own == label for own in labels]).argmax())
-        name, focus, colour = self.reading.labels[row], self.reading.focus, self._rgb(row)
-        if focus and focus.noun == name and not focus.is_determined and colour:
+        name, focus = self.reading.labels[row], self.reading.focus
+        if focus and focus.noun == name and not focus.is_determined and (colour := self._rgb(row)):
             name = f"{colour_name(colour)} {name}"  # "What kind of chair is it?" is not answered by "chair".
         return Reply(name, ((row, float(self._chances[row])),))
 
